@@ -1,0 +1,1 @@
+"""Records, messages and their msgpack form: all that a box and central share."""

@@ -1,0 +1,42 @@
+"""CURVE keys. People see them as hexadecimal, which needs no quoting anywhere."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import zmq
+from zmq.utils import z85
+
+from camtrail_wire.errors import CamtrailError
+
+KEY_BYTES = 32
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class KeyPair:
+    public: bytes
+    secret: bytes
+
+
+def parse_key(text: str, what: str) -> bytes:
+    try:
+        key = bytes.fromhex(text)
+    except ValueError:
+        key = b""
+    if len(key) != KEY_BYTES:
+        raise CamtrailError(f"{what} is not a key: a key is {2 * KEY_BYTES} hexadecimal digits.")
+    return key
+
+
+def own_keys(path: Path) -> KeyPair:
+    """The pair whose secret is in `path`. It is made on first use, for its owner's eyes only."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
+            print(secrets.token_hex(KEY_BYTES), file=partial, flush=True)
+            os.fsync(partial.fileno())
+        Path(partial.name).replace(path)
+    secret = parse_key(path.read_text(errors="replace"), f"The text in {path}")
+    return KeyPair(z85.decode(zmq.curve_public(z85.encode(secret))), secret)

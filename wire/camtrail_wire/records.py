@@ -1,0 +1,71 @@
+"""The facts that a box reports about one camera.
+
+Times are milliseconds on the box's clock; the message that carries a record says how to turn them
+into UTC. Records are stored as they are encoded, so a field is only ever added, last, with a
+default.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from camtrail_wire.kinds import Kind
+
+HASH_BYTES = 32
+STRIPES, WORDS = 8, 32
+TRACKS_PER_EPOCH = 10**9
+MAX_FRAME_SIDE = 16_384
+MAX_VECTOR_SIZE = 4096
+MAX_TIME_MS = 2**46  # past the year 4000
+
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+TrackNumber = Annotated[int, Meta(ge=0, lt=TRACKS_PER_EPOCH)]
+Time = Annotated[int, Meta(ge=-MAX_TIME_MS, le=MAX_TIME_MS)]
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
+Side = Annotated[int, Meta(ge=1, le=MAX_FRAME_SIDE)]
+Colour = Literal[
+    "black", "grey", "white", "red", "orange", "brown", "yellow", "green", "blue", "purple", "pink"
+]
+
+
+class Piece(Struct, array_like=True, frozen=True, tag="piece"):
+    """The next stretch of a track. Tracks are numbered within an epoch."""
+
+    track: TrackNumber
+    kind: Kind
+    footage: Name
+    width: Side
+    height: Side
+    path: bytes
+    """See `Path.pack`. It is empty in a piece that only says that the track has ended."""
+    ended: bool
+    continues: TrackNumber | None = None
+    """An earlier track that is known to be the same object, as in an imported file."""
+
+
+class Appearance(Struct, array_like=True, frozen=True, tag="appearance"):
+    """How a track looks. A later one replaces an earlier one."""
+
+    track: TrackNumber
+    model: Name
+    vector: Annotated[bytes, Meta(min_length=1, max_length=MAX_VECTOR_SIZE)]
+    hash: Annotated[bytes, Meta(min_length=HASH_BYTES, max_length=HASH_BYTES)]
+    words: Annotated[bytes, Meta(min_length=STRIPES * WORDS, max_length=STRIPES * WORDS)]
+    shots: Annotated[float, Meta(gt=0, le=1000)]
+    """How many clear crops the vector is worth."""
+    upper: Colour | None
+    lower: Colour | None
+    thumbnail: Annotated[bytes, Meta(max_length=100_000)]
+    """A JPEG, or empty to keep the one that was sent before."""
+
+
+class Watched(Struct, array_like=True, frozen=True, tag="watched"):
+    """This much of one recording, or of one connection to a camera, has been analysed."""
+
+    footage: Name
+    start_ms: Time
+    end_ms: Time
+    last_frame: Count
+
+
+Record = Piece | Appearance | Watched

@@ -1,0 +1,44 @@
+"""Embeddings and visual words as they travel: a byte for each value, and a 256-bit hash."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from camtrail_wire.records import HASH_BYTES, STRIPES, WORDS
+
+
+def unit(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
+    length = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: NDArray[np.floating] = vectors / np.maximum(length, 1e-12)
+    return scaled
+
+
+def pack_vector(vector: NDArray[np.floating]) -> bytes:
+    """Only the direction matters, so the largest value takes the whole range."""
+    return bytes(np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12))).astype(np.int8))
+
+
+def unpack_vector(packed: bytes) -> NDArray[np.floating]:
+    return unit(np.frombuffer(packed, np.int8).astype(np.float32))
+
+
+def pack_words(shares: NDArray[np.floating]) -> bytes:
+    """Square roots, so that the products of two stripes sum to their Bhattacharyya likeness."""
+    return bytes(np.rint(255 * np.sqrt(np.clip(shares, 0, 1))).astype(np.uint8))
+
+
+def unpack_words(packed: bytes) -> NDArray[np.floating]:
+    return np.frombuffer(packed, np.uint8).reshape(STRIPES, WORDS) / np.float32(255)
+
+
+def hash_vector(vector: NDArray[np.floating]) -> bytes:
+    """The side of 256 fixed planes that `vector` is on. Hamming distance then tracks the angle."""
+    return np.packbits(_planes(len(vector)) @ vector > 0).tobytes()
+
+
+@cache
+def _planes(size: int) -> NDArray[np.floating]:
+    # Stored hashes depend on these numbers, and only RandomState's stream is frozen for good.
+    signs = np.random.RandomState(size).randint(2, size=(8 * HASH_BYTES, size), dtype=np.int32)
+    return (2 * signs - 1).astype(np.float32)
