@@ -1,0 +1,1 @@
+"""ONNX runners, the bundled weights, and the code that trains them."""

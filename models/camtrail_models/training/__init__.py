@@ -1,0 +1,1 @@
+"""Training and export of the bundled models. Nothing outside this folder imports torch."""
