@@ -1,0 +1,1 @@
+"""The box: video in, committed records out."""

@@ -1,0 +1,81 @@
+"""One camera's loop: frames in, committed records out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from camtrail_edge.analysis import Analysis, Models
+from camtrail_edge.reporter import Reporter
+from camtrail_edge.settings import AnalysisSettings
+from camtrail_edge.video.frame import Frame
+from camtrail_wire.records import Record, Watched
+
+COMMIT_MS = 10_000
+QUIET_COMMIT_MS = 60_000  # an empty scene should not wear the card out
+REVISABLE_MS = 4000  # the tracker may still trim or split this much of the recent past
+PROVISIONAL_MS = 1000
+SILENT_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Outlets:
+    commit: Callable[[list[Record]], None]
+    """Must store the records, all or none. The last one is always a `Watched`."""
+    show: Callable[[list[Record]], None] | None = None
+    """Hears about once a second of what is not committed yet."""
+    is_eager: Callable[[], bool] = bool
+    """While it is true, twice as many frames are analysed."""
+
+
+class Agent:
+    def __init__(self, models: Models, settings: AnalysisSettings, outlets: Outlets) -> None:
+        self._models, self._settings, self._outlets = models, settings, outlets
+        self._reporter = Reporter(models.embedder.name)
+        self._analysis: Analysis | None = None
+        self._uncommitted: list[tuple[int, int]] = []  # time and number of each frame
+        self._due_ms = 0.0
+        self._show_ms = 0
+
+    def run(self, frames: Iterable[Frame | None]) -> None:
+        """None stands for a second without a frame. Whatever ends the frames, nothing is lost."""
+        silent_s = 0
+        try:
+            for frame in frames:
+                silent_s = 0 if frame else silent_s + 1
+                if frame:
+                    self._take(frame)
+                elif silent_s >= SILENT_SECONDS:
+                    self._finish()
+        finally:
+            self._finish()
+
+    def _take(self, frame: Frame) -> None:
+        if self._analysis is None or not self._analysis.suits(frame):
+            self._finish()
+            self._analysis = Analysis(frame, self._models, self._settings)
+            self._due_ms = self._show_ms = frame.time_ms
+        self._uncommitted.append((frame.time_ms, frame.number))
+        if frame.time_ms < self._due_ms - 2:  # times are rounded to the millisecond
+            return
+        step_ms = (500 if self._outlets.is_eager() else 1000) / self._settings.rate_hz
+        self._due_ms = max(self._due_ms + step_ms, frame.time_ms)
+        for track in self._analysis.step(frame):
+            self._reporter.add(track, self._analysis.stage)
+        every_ms = COMMIT_MS if self._reporter else QUIET_COMMIT_MS
+        if frame.time_ms - self._uncommitted[0][0] >= every_ms + REVISABLE_MS:
+            self._commit(self._analysis, frame.time_ms - REVISABLE_MS)
+        if self._outlets.show and self._reporter and frame.time_ms >= self._show_ms:
+            self._show_ms = frame.time_ms + PROVISIONAL_MS
+            self._outlets.show(self._reporter.provisional())
+
+    def _commit(self, analysis: Analysis, until_ms: int) -> None:
+        """Commit every track up to one moment, so that a resumed recording can start right there."""
+        done = [frame for frame in self._uncommitted if frame[0] <= until_ms]
+        watched = Watched(analysis.stage.footage, done[0][0], *done[-1])
+        self._outlets.commit([*self._reporter.durable(until_ms), watched])
+        del self._uncommitted[: len(done)]
+
+    def _finish(self) -> None:
+        analysis, self._analysis = self._analysis, None
+        if analysis:
+            analysis.end()
+            self._commit(analysis, self._uncommitted[-1][0])

@@ -1,0 +1,53 @@
+"""Background subtraction by a mixture of Gaussians for each pixel."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from camtrail_models.arrays import Floats, Picture
+
+LONG_SIDE = 240
+MEMORY_S = 60.0  # with OpenCV's mixture, something still fades into the background in a tenth of it
+SMALLEST_BLOB_PIXELS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Motion:
+    """What differs from the background. Boxes are in fractions of the frame."""
+
+    mask: Picture
+    blobs: Floats
+
+    def share(self, boxes: Floats) -> Floats:
+        """How much of each box is foreground."""
+        size = np.tile(self.mask.shape[::-1], 2)
+        pixels = np.clip(np.rint(boxes * size), 0, size).astype(int)
+        patches = [self.mask[top:bottom, left:right] for left, top, right, bottom in pixels]
+        return np.array([np.count_nonzero(patch) / max(patch.size, 1) for patch in patches])
+
+
+class Background:
+    def __init__(self) -> None:
+        self._mixture = cv2.createBackgroundSubtractorMOG2(varThreshold=20, detectShadows=False)
+        self._mixture.setNMixtures(3)
+        self._mixture.setVarMin(6)
+        self._began_s: float | None = None
+        self._last_s = 0.0
+
+    def update(self, grey: Picture, time_s: float) -> Motion:
+        """The first picture has no background to differ from, so none of it is foreground."""
+        if self._began_s is None:
+            self._began_s = self._last_s = time_s
+            self._mixture.apply(grey, learningRate=1)
+            return Motion(np.zeros_like(grey), np.zeros((0, 4)))
+        memory_s = min(MEMORY_S, 10 + 4 * (time_s - self._began_s))
+        rate = min(1.0, (time_s - self._last_s) / memory_s)
+        self._last_s = time_s
+        speckled = self._mixture.apply(grey, learningRate=rate)
+        mask = np.asarray(cv2.morphologyEx(speckled, cv2.MORPH_OPEN, np.ones((2, 1))), np.uint8)
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        blobs = np.array([cv2.boundingRect(outline) for outline in outlines], float).reshape(-1, 4)
+        blobs = blobs[blobs[:, 2] * blobs[:, 3] >= SMALLEST_BLOB_PIXELS]
+        blobs[:, 2:] += blobs[:, :2]
+        return Motion(mask, blobs / np.tile(grey.shape[::-1], 2))

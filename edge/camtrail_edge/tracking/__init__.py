@@ -1,0 +1,1 @@
+"""From detections to tracks. Nothing here reads a clock, a file or a socket."""

@@ -1,0 +1,46 @@
+"""The best crops of a track, and the look that they add up to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from camtrail_models.arrays import Floats, Picture
+from camtrail_wire.vectors import unit
+
+MOST_SHOTS = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    time_ms: int
+    quality: float
+    """Near 1 for a large, whole, unhidden object."""
+    vector: Floats
+    crop: Picture
+    words: Floats
+
+
+class Album:
+    def __init__(self) -> None:
+        self.shots: list[Shot] = []
+        self.look: Floats | None = None
+        self.taken = 0
+        self.last_ms = 0
+
+    @property
+    def best(self) -> Shot:
+        return max(self.shots, key=lambda shot: shot.quality)
+
+    def add(self, shot: Shot) -> None:
+        self.shots.append(shot)
+        self.taken += 1
+        self.last_ms = shot.time_ms
+        if len(self.shots) > MOST_SHOTS:
+            # The poorer of the two closest in time goes, so that the shots span the track's life.
+            first = int(np.diff([kept.time_ms for kept in self.shots]).argmin())
+            del self.shots[first + (self.shots[first + 1].quality < self.shots[first].quality)]
+        self.look = unit(np.sum([kept.quality * kept.vector for kept in self.shots], axis=0))
+
+    def wants_shot(self, time_ms: int) -> bool:
+        """Often at first, then less, as each new shot adds less."""
+        return not self.shots or time_ms - self.last_ms >= min(250 + 100 * self.taken, 1000)

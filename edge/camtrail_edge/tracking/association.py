@@ -1,0 +1,60 @@
+"""Which detection continues which track."""
+
+import numpy as np
+
+from camtrail_edge.tracking.likeness import Likeness
+from camtrail_edge.tracking.sightings import Sightings
+from camtrail_edge.tracking.track import Track
+from camtrail_models.arrays import Integers
+from camtrail_models.assignment import assign
+from camtrail_models.boxes import overlaps
+
+# Costs are negative log likelihoods.
+NO_MATCH_COST = 13.0
+WEAK_NO_MATCH_COST = 8.5
+OVERLAP_COST = 3.0
+CLOSE_CALL = 3.5
+WEAK_REACH_MS = 1000
+LOOK_WEIGHT = 0.7
+
+
+def associate(tracks: list[Track], seen: Sightings, likeness: Likeness) -> dict[int, Track]:
+    """The track that each detection continues, by the detection's index.
+
+    As in ByteTrack, sure detections choose first, and weak ones may only prolong a track that was
+    seen a moment ago. Confirmed tracks go before those that may yet prove to be clutter.
+    """
+    if not tracks or not len(seen):
+        return {}
+    predicted = np.array([track.filter.box for track in tracks])
+    costs = np.array([track.filter.surprise(seen.boxes) for track in tracks])
+    costs += OVERLAP_COST * (1 - overlaps(predicted, seen.boxes))
+    costs[np.array([track.kind for track in tracks])[:, None] != seen.kinds] = np.inf
+    confirmed = np.array([track.confirmed for track in tracks])
+    recent = np.array([t.resting or seen.time_ms - t.seen_ms <= WEAK_REACH_MS for t in tracks])
+    for index in _in_doubt(tracks, np.where(confirmed[:, None] & seen.sure, costs, np.inf)):
+        shot = seen.shot(index)
+        weight = LOOK_WEIGHT * max(0.3, 1 - seen.crowded[index])
+        for row, track in enumerate(tracks):
+            if track.album.look is not None and costs[row, index] < NO_MATCH_COST + 2:
+                costs[row, index] -= weight * likeness.evidence(track.album.look @ shot.vector)
+
+    matches: dict[int, Track] = {}
+    for rows, columns, limit in (
+        (confirmed, seen.sure, NO_MATCH_COST),
+        (confirmed & recent, ~seen.sure, WEAK_NO_MATCH_COST),
+        (~confirmed, np.ones(len(seen), bool), NO_MATCH_COST),
+    ):
+        for row, column in assign(np.where(rows[:, None] & columns, limit - costs, 0)):
+            matches[column] = tracks[row]
+            costs[row, :] = costs[:, column] = np.inf
+    return matches
+
+
+def _in_doubt(tracks: list[Track], costs: np.ndarray) -> Integers:
+    """The detections whose look is worth its cost: motion alone leaves a choice, or a gap."""
+    possible = costs < NO_MATCH_COST
+    for_detection = possible & (costs < costs.min(axis=0) + CLOSE_CALL)
+    for_track = possible & (costs < costs.min(axis=1, keepdims=True) + CLOSE_CALL)
+    torn = (for_track.sum(axis=1) > 1) | [track.missed for track in tracks]
+    return np.flatnonzero((for_detection.sum(axis=0) > 1) | for_track[torn].any(axis=0))

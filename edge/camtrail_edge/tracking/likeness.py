@@ -1,0 +1,31 @@
+"""What a cosine means in this camera, under this model."""
+
+import numpy as np
+
+from camtrail_models.arrays import Floats
+
+MEMORY_SHOTS = 300
+PRIOR_SHOTS = 5
+
+
+class Likeness:
+    """Learns how alike a shot is to its own track, and to other tracks in view at the time."""
+
+    def __init__(self) -> None:
+        self._means = np.array([0.85, 0.55])
+        self._variances = np.array([0.08, 0.12]) ** 2
+        self._counts = np.full(2, PRIOR_SHOTS)
+
+    def learn(self, cosine: float, *, same: bool) -> None:
+        side = 0 if same else 1
+        self._counts[side] = min(self._counts[side] + 1, MEMORY_SHOTS)
+        error = cosine - self._means[side]
+        self._means[side] += error / self._counts[side]
+        self._variances[side] += (error**2 - self._variances[side]) / self._counts[side]
+
+    def evidence(self, cosines: Floats | float) -> Floats:
+        """Log likelihood ratio of "the same object" to "another"."""
+        same, other = self._means
+        slope = max(same - other, 0.0) / max(self._variances.mean(), 0.03**2)
+        evidence: Floats = np.clip(slope * (cosines - (same + other) / 2), -6, 6)
+        return evidence

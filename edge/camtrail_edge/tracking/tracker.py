@@ -1,0 +1,164 @@
+"""The life of tracks: how they begin, rest, are told apart, and end. All times are in seconds."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from camtrail_edge.tracking.album import Shot
+from camtrail_edge.tracking.association import associate
+from camtrail_edge.tracking.likeness import Likeness
+from camtrail_edge.tracking.sightings import Sightings
+from camtrail_edge.tracking.track import Point, Track
+from camtrail_models.arrays import Floats
+from camtrail_models.boxes import areas, intersections
+
+LOST_S = 2.0
+WEAK_ONLY_S = 3.0
+UNCONFIRMED_LOST_S = 0.5
+UNCONFIRMED_S = 3.0
+LONGEST_PATIENCE_S = 120.0
+REST_AFTER_S = 1.5
+RECHECK_S = 20.0
+STIRRED_SHARE = 0.06
+CLEAR_SHOT = 0.2
+ODD_LOOK = -2.0  # log likelihood ratio
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self.tracks: list[Track] = []
+        self._likeness = Likeness()
+        self._time_ms: int | None = None
+        self._calm: set[Track] = set()
+        self._confirmed: list[Track] = []
+
+    def predict(self, time_ms: int, foreground: Callable[[Floats], Floats]) -> Floats:
+        """Move on to `time_ms`, and return the boxes where the detector is needed."""
+        step_s = 0 if self._time_ms is None else (time_ms - self._time_ms) / 1000
+        self._time_ms = time_ms
+        # Frames may stop coming for a while, and then nothing has been there to end the tracks.
+        self._end_overdue(time_ms, allowance_s=min(step_s, LOST_S))
+        for track in self.tracks:
+            if not track.resting:
+                track.filter.predict(step_s)
+        boxes = np.array([track.filter.box for track in self.tracks]).reshape(-1, 4)
+        calm = foreground(boxes) < STIRRED_SHARE
+        self._calm = {track for track, is_calm in zip(self.tracks, calm, strict=True) if is_calm}
+        return boxes[np.array([not self._is_held(track, time_ms) for track in self.tracks], bool)]
+
+    def update(self, seen: Sightings) -> list[Track]:
+        """Take in a frame's detections, and return the tracks that they have just confirmed."""
+        matches = associate(self.tracks, seen, self._likeness)
+        for track in set(self.tracks) - set(matches.values()):
+            self._go_without(track, seen)
+        for index, track in matches.items():
+            self._follow(track, seen, index)
+        for index in range(len(seen)):
+            if index not in matches and self._may_begin(seen, index):
+                self.tracks.append(Track.begin(int(seen.kinds[index]), seen.point(index)))
+                self._weigh(self.tracks[-1], seen, index)
+        self._end_overdue(seen.time_ms)
+        confirmed, self._confirmed = self._confirmed, []
+        return confirmed
+
+    def end_all(self) -> None:
+        for track in self.tracks:
+            track.ended = True
+        self.tracks = []
+
+    def _is_held(self, track: Track, time_ms: int) -> bool:
+        checked = time_ms - track.checked_ms < 1000 * RECHECK_S
+        return track.resting and not track.missed and checked and track in self._calm
+
+    def _go_without(self, track: Track, seen: Sightings) -> None:
+        if self._is_held(track, seen.time_ms):
+            track.extend(Point(seen.time_ms, seen.frame, track.filter.box, 1.0))
+            track.sure_ms = seen.time_ms
+        else:
+            track.missed = True
+            track.mix_up_ms = track.mix_up_ms or track.seen_ms
+
+    def _follow(self, track: Track, seen: Sightings, index: int) -> None:
+        if track.resting:
+            track.filter.predict(0.2)  # it has been frozen, and must be free to move off
+        point = seen.point(index)
+        track.filter.correct(point.box, doubt=1 / np.sqrt(max(point.weight, 0.2)))
+        track.extend(point)
+        track.missed, track.checked_ms = False, seen.time_ms
+        settled = track.resting or track in self._calm
+        track.resting = track.confirmed and settled and track.still_s >= REST_AFTER_S
+        if track.resting:
+            track.filter.halt()
+        if seen.sure[index] or (track.resting and track in self._calm):
+            track.sure_ms = seen.time_ms
+        if not track.confirmed:
+            self._weigh(track, seen, index)
+        if seen.crowded[index] > 0.3:
+            track.mix_up_ms = track.mix_up_ms or seen.time_ms
+        clear = seen.sure[index] and seen.quality(index) >= CLEAR_SHOT and not track.resting
+        if track.confirmed and track.album.wants_shot(seen.time_ms):
+            best = track.album.best.quality if track.album.shots else 0
+            if clear or seen.quality(index) > 1.5 * best:
+                self._take(track, seen.shot(index))
+
+    def _may_begin(self, seen: Sightings, index: int) -> bool:
+        """Not from a weak, still detection, nor from a part of something already followed."""
+        if not seen.sure[index] and not (seen.moving[index] and seen.confidence[index] > 0.6):
+            return False
+        box = seen.boxes[index][None]
+        others = [t.filter.box for t in self.tracks if t.kind == seen.kinds[index] and not t.missed]
+        inside = intersections(box, np.reshape(others, (-1, 4))) / areas(box)
+        return bool(inside.max(initial=0) < (0.85 if seen.confidence[index] > 1.2 else 0.6))
+
+    def _weigh(self, track: Track, seen: Sightings, index: int) -> None:
+        """Confirm what moves after a few detections, and what is still only after many good ones."""
+        track.has_moved |= bool(seen.moving[index])
+        if seen.sure[index]:
+            track.sure_scores.append(seen.confidence[index])
+        if track.has_moved:
+            track.confirmed = len(track.sure_scores) >= 2 and len(track.points) >= 3
+        else:
+            track.confirmed = sum(score > 1.3 for score in track.sure_scores) >= 4
+        if track.confirmed:
+            self._confirmed.append(track)
+
+    def _take(self, track: Track, shot: Shot) -> None:
+        """Add a shot. After a mix-up, two in a row that look like somebody else split the track."""
+        if track.album.look is not None and track.album.taken >= 3:
+            cosine = float(track.album.look @ shot.vector)
+            if track.mix_up_ms and self._likeness.evidence(cosine) < ODD_LOOK:
+                if track.odd_shot is None:
+                    track.odd_shot, track.album.last_ms = shot, shot.time_ms - 700
+                else:
+                    self._split(track, track.mix_up_ms, [track.odd_shot, shot])
+                return
+            self._likeness.learn(cosine, same=True)
+            for other in self.tracks:
+                if other is not track and other.kind == track.kind and other.album.look is not None:
+                    self._likeness.learn(float(other.album.look @ shot.vector), same=False)
+        track.album.add(shot)
+        track.mix_up_ms = track.odd_shot = None
+
+    def _split(self, track: Track, at_ms: int, shots: list[Shot]) -> None:
+        points = track.cut_after(min(at_ms, track.seen_ms - 1))
+        later = Track(track.kind, track.filter, points, points[-1], track.sure_ms, confirmed=True)
+        for shot in shots:
+            later.album.add(shot)
+        track.ended = True
+        self.tracks[self.tracks.index(track)] = later
+        self._confirmed.append(later)
+
+    def _end_overdue(self, time_ms: int, allowance_s: float = 0.0) -> None:
+        for track in self.tracks:
+            lost_s = (time_ms - track.seen_ms) / 1000 - allowance_s
+            if not track.confirmed:
+                age_s = (time_ms - track.points[0].time_ms) / 1000
+                track.ended = lost_s > UNCONFIRMED_LOST_S or age_s > UNCONFIRMED_S + allowance_s
+                continue
+            # The longer something has been parked, the likelier that it is merely hidden.
+            patience_s = min(track.still_s / 2, LONGEST_PATIENCE_S)
+            doubted_s = (time_ms - track.sure_ms) / 1000 - allowance_s
+            if lost_s > LOST_S + patience_s or doubted_s > WEAK_ONLY_S + patience_s:
+                track.ended = True
+                track.cut_after(track.sure_ms + 600)
+        self.tracks = [track for track in self.tracks if not track.ended]

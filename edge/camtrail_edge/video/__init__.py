@@ -1,0 +1,1 @@
+"""Decoding recordings and cameras into frames with true times."""

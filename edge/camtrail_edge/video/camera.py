@@ -1,0 +1,117 @@
+"""Live cameras: RTSP streams and V4L2 devices."""
+
+import logging
+import queue
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import av
+from av.container import InputContainer
+
+from camtrail_edge.video.address import Address
+from camtrail_edge.video.clocks import ArrivalClock
+from camtrail_edge.video.decoding import decode, pixel_aspect, video_stream
+from camtrail_edge.video.frame import Frame
+from camtrail_wire.errors import CamtrailError
+
+log = logging.getLogger(__name__)
+
+SILENCE_S = 8.0
+LONGEST_RETRY_S = 30.0
+WAITING_FRAMES = 8
+
+
+class Camera:
+    """Reads on a thread of its own, so that slow analysis drops frames and never delays them."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._connected: InputContainer | None = None
+        self._waiting: queue.Queue[Frame] = queue.Queue(WAITING_FRAMES)
+        self._time_ms = 0
+
+    def connect(self) -> None:
+        """Raises CamtrailError if the camera does not answer."""
+        try:
+            if self.address.is_device:
+                container = av.open(self.address.secret, format="v4l2", timeout=SILENCE_S)
+            else:
+                container = av.open(
+                    self.address.secret,
+                    container_options={"rtsp_transport": "tcp", "allowed_media_types": "video"},
+                    timeout=SILENCE_S,
+                    metadata_errors="replace",
+                )
+        except av.FFmpegError as error:
+            # Not chained: FFmpeg's own message holds the whole URL.
+            raise CamtrailError(f"Cannot reach {self.address.shown}: {_cause(error)}.") from None
+        try:
+            video_stream(container, self.address.shown)
+        except CamtrailError:
+            container.close()
+            raise
+        self._connected = container
+
+    def frames(self, stop: threading.Event) -> Iterator[Frame | None]:
+        """Frames until `stop` is set, and None for each second that brings none."""
+        reader = threading.Thread(target=self._keep_reading, args=(stop,), daemon=True)
+        reader.start()
+        while not stop.is_set():
+            try:
+                yield self._waiting.get(timeout=1)
+            except queue.Empty:
+                if not reader.is_alive() and not stop.is_set():
+                    raise CamtrailError(f"Reading {self.address.shown} failed.") from None
+                yield None
+        reader.join(1)
+
+    def _keep_reading(self, stop: threading.Event) -> None:
+        retry_s = 1.0
+        while not stop.is_set():
+            began_s = time.monotonic()
+            try:
+                if self._connected is None:
+                    self.connect()
+                    log.info("Connected to %s.", self.address.shown)
+                self._read(stop)
+            except CamtrailError as error:
+                if time.monotonic() - began_s > 2 * LONGEST_RETRY_S:
+                    retry_s = 1.0
+                log.warning("%s Trying again in %.0f s.", error, retry_s)
+                stop.wait(retry_s)
+                retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+
+    def _read(self, stop: threading.Event) -> None:
+        container, self._connected = self._connected, None
+        assert container is not None
+        footage, clock = secrets.token_hex(12), ArrivalClock()
+        try:
+            with container:
+                stream = video_stream(container, self.address.shown)
+                timed = enumerate(decode(container, stream, lambda _: None), 1)
+                for number, (decoded, media_s) in timed:
+                    if stop.is_set():
+                        return
+                    time_ms = round(1000 * clock.tick(media_s, time.monotonic()))
+                    self._time_ms = max(self._time_ms + 1, time_ms)
+                    if self._waiting.full():
+                        with suppress(queue.Empty):
+                            self._waiting.get_nowait()
+                    aspect = pixel_aspect(stream)
+                    self._waiting.put(Frame(footage, number, self._time_ms, decoded, aspect))
+        except av.FFmpegError as error:
+            raise CamtrailError(f"Lost {self.address.shown}: {_cause(error)}.") from None
+        raise CamtrailError(f"Lost {self.address.shown}: it ended the stream.")
+
+
+def _cause(error: av.FFmpegError) -> str:
+    if isinstance(error, av.ExitError | av.TimeoutError):
+        return f"it sent nothing for {SILENCE_S:.0f} s"
+    if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+        return "it refused the user name or password"
+    if isinstance(error, av.HTTPNotFoundError):
+        return "it has no stream at that path"
+    return str(error.strerror)
