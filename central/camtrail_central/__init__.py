@@ -1,0 +1,1 @@
+"""Central: the archive, who is who, search, and the console."""

@@ -1,0 +1,72 @@
+"""Tracks that boxes have shown but not yet committed. They are held in memory only."""
+
+import threading
+import time
+from dataclasses import dataclass, replace
+
+from camtrail_central.tracks import Look, Track, track_id
+from camtrail_wire.messages import Live, decode_record
+from camtrail_wire.path import Path
+from camtrail_wire.records import Appearance, Piece
+
+KEPT_S = 30.0  # well past the time in which a box commits
+
+
+@dataclass(frozen=True, slots=True)
+class _Shown:
+    track: Track
+    thumbnail: bytes
+    at_s: float
+
+
+class LiveTracks:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._shown: dict[int, _Shown] = {}
+        self._changed: set[int] = set()
+        self._lock = threading.Lock()
+        self._swept_s = 0.0
+
+    def show(self, message: Live, epoch_number: int) -> None:
+        """Raises ValueError if a record is malformed."""
+        records = [decode_record(body) for body in message.records]
+        looks = {record.track: record for record in records if isinstance(record, Appearance)}
+        now_s, shown = time.monotonic(), {}
+        for piece in (record for record in records if isinstance(record, Piece)):
+            path = Path.unpack(piece.path).shifted(message.clock_offset_ms)
+            if len(path):
+                number, seen = track_id(epoch_number, piece.track), looks.get(piece.track)
+                look = seen and Look.unpack(
+                    seen.model, seen.vector, seen.words, seen.shots, seen.upper, seen.lower
+                )
+                place = message.epoch.camera, piece.kind, piece.footage, piece.width, piece.height
+                track = Track(number, *place, path, look, piece.ended)
+                shown[number] = _Shown(track, seen.thumbnail if seen else b"", now_s)
+        with self._lock:
+            self._shown |= shown
+            self._changed |= shown.keys()
+
+    def take_changed(self) -> list[Track]:
+        """The tracks shown since the last call. Those long silent are forgotten."""
+        with self._lock:
+            now_s = time.monotonic()
+            if now_s - self._swept_s > 1:
+                self._swept_s = now_s
+                self._shown = {n: s for n, s in self._shown.items() if now_s - s.at_s < KEPT_S}
+            changed, self._changed = self._changed, set()
+            return [self._shown[number].track for number in changed if number in self._shown]
+
+    def thumbnail(self, number: int) -> bytes | None:
+        shown = self._shown.get(number)
+        return (shown and shown.thumbnail) or None
+
+    def get(self, number: int, stored: Track | None = None) -> Track | None:
+        """The track as it stands now: `stored`, continued by what has been shown since."""
+        shown = self._shown.get(number)
+        if shown is None or (stored and stored.ended):
+            return stored
+        if stored is None:
+            return shown.track
+        path = Path.joined([stored.path, shown.track.path])
+        return replace(shown.track, path=path, look=shown.track.look or stored.look)

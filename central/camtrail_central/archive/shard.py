@@ -1,0 +1,115 @@
+"""One day's file: its format, and how tracks are read from it."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path as FilePath
+
+from camtrail_central.tracks import Look, Track
+from camtrail_wire.database import connect
+from camtrail_wire.path import Path
+
+MIGRATIONS = (
+    """
+    CREATE TABLE epochs (  -- every epoch ever heard of: each new shard starts with a copy
+        number INTEGER PRIMARY KEY,
+        camera TEXT NOT NULL,
+        id TEXT NOT NULL,
+        cursor INTEGER NOT NULL,
+        UNIQUE (camera, id)
+    );
+    CREATE TABLE revision (value INTEGER NOT NULL);  -- counts changes, on from the shard before
+    INSERT INTO revision VALUES (0);
+    CREATE TABLE tracks (
+        id INTEGER PRIMARY KEY,
+        camera TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        footage TEXT NOT NULL,
+        width INTEGER NOT NULL,
+        height INTEGER NOT NULL,
+        start_ms INTEGER NOT NULL,
+        end_ms INTEGER NOT NULL,
+        clock_offset_ms INTEGER NOT NULL,
+        continues INTEGER,
+        ended INTEGER NOT NULL,
+        revision INTEGER NOT NULL
+    );
+    CREATE INDEX tracks_by_revision ON tracks (revision);
+    CREATE INDEX open_tracks ON tracks (camera) WHERE NOT ended;
+    CREATE TABLE paths (  -- a row for each piece while a track lives, and one when it has ended
+        track INTEGER NOT NULL,
+        start_ms INTEGER NOT NULL,
+        path BLOB NOT NULL,
+        UNIQUE (track, start_ms)
+    );
+    CREATE TABLE looks (
+        track INTEGER PRIMARY KEY,
+        model TEXT NOT NULL,
+        hash BLOB NOT NULL,
+        shots REAL NOT NULL,
+        upper TEXT,
+        lower TEXT,
+        vector BLOB NOT NULL,
+        words BLOB NOT NULL
+    );
+    CREATE TABLE thumbnails (track INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+    CREATE TABLE footage (
+        camera TEXT NOT NULL,
+        id TEXT NOT NULL,
+        start_ms INTEGER NOT NULL,
+        end_ms INTEGER NOT NULL,
+        last_frame INTEGER NOT NULL,
+        revision INTEGER NOT NULL,
+        PRIMARY KEY (camera, id)
+    )
+    """,
+)
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Matches a list of any length, passed as `among(values)`."""
+
+
+def among(values: Collection[int]) -> tuple[str]:
+    return (json.dumps(list(values)),)
+
+
+def shard_files(folder: FilePath) -> list[FilePath]:
+    """Oldest first."""
+    return sorted((folder / "shards").glob("????-??-??.sqlite"))
+
+
+def shard_file(folder: FilePath, day: str) -> FilePath:
+    return folder / "shards" / f"{day}.sqlite"
+
+
+def open_shard(file: FilePath) -> sqlite3.Connection:
+    return connect(file, MIGRATIONS)
+
+
+def read_paths(shard: sqlite3.Connection, ids: Collection[int]) -> dict[int, Path]:
+    pieces = defaultdict(list)
+    query = f"SELECT track, path FROM paths WHERE track {AMONG} ORDER BY track, start_ms"
+    for track, packed in shard.execute(query, among(ids)):
+        pieces[track].append(Path.unpack(packed))
+    return {track: Path.joined(parts) for track, parts in pieces.items()}
+
+
+def read_tracks(shard: sqlite3.Connection, ids: Collection[int]) -> list[Track]:
+    rows = shard.execute(
+        f"""SELECT id, camera, kind, footage, width, height, ended, continues,
+            model, vector, words, shots, upper, lower
+        FROM tracks LEFT JOIN looks ON track = id WHERE id {AMONG}""",
+        among(ids),
+    ).fetchall()
+    paths = read_paths(shard, ids)
+    return [
+        Track(
+            *row[:6],
+            paths[row["id"]],
+            Look.unpack(*row[8:]) if row["model"] else None,
+            bool(row["ended"]),
+            row["continues"],
+        )
+        for row in rows
+        if row["id"] in paths
+    ]

@@ -1,0 +1,193 @@
+"""Writing batches into the shard of the day."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path as FilePath
+
+from camtrail_central.archive.shard import open_shard, read_paths, shard_file, shard_files
+from camtrail_central.tracks import track_id
+from camtrail_wire.database import transaction
+from camtrail_wire.messages import Batch, Epoch, decode_record
+from camtrail_wire.path import Path
+from camtrail_wire.records import Appearance, Piece, Watched
+
+_OF_A_TRACK = ("paths", "looks", "thumbnails")
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+class ArchiveWriter:
+    """The archive's only writer, used from one thread.
+
+    A batch and its cursor go into the same file in one transaction. That is why each new shard
+    starts with the cursors of the last: SQLite cannot commit to two WAL files at once.
+    """
+
+    def __init__(self, folder: FilePath, day: Callable[[], str] = today) -> None:
+        self._folder, self._day = folder, day
+        files = shard_files(folder)
+        self._file = files[-1] if files else shard_file(folder, day())
+        self._shard = open_shard(self._file)
+        if len(files) > 1:
+            _drop_carried(files[-2])
+
+    def close(self) -> None:
+        self._shard.close()
+
+    def cursor(self, epoch: Epoch) -> int:
+        row = self._find(epoch)
+        return int(row["cursor"]) if row else 0
+
+    def number(self, epoch: Epoch) -> int:
+        """The small number that stands for `epoch` in its tracks' ids."""
+        if row := self._find(epoch):
+            return int(row["number"])
+        added = self._shard.execute(
+            "INSERT INTO epochs VALUES (NULL, ?, ?, 0)", (epoch.camera, epoch.id)
+        )
+        assert added.lastrowid is not None
+        return added.lastrowid
+
+    def write(self, batch: Batch) -> int:
+        """Store what is new in `batch`, and return the epoch's cursor.
+
+        Raises ValueError, and stores nothing, if a record is malformed.
+        """
+        cursor = self.cursor(batch.epoch)
+        expected = max(cursor + 1, batch.oldest)
+        fresh = batch.records[expected - batch.first :] if batch.first <= expected else []
+        if not fresh:
+            return cursor
+        records = [decode_record(body) for body in fresh]
+        if self._day() > self._file.stem:
+            self._begin_day(self._day())
+        with transaction(self._shard):
+            number = self.number(batch.epoch)
+            query = "UPDATE revision SET value = value + 1 RETURNING value"
+            revision = self._shard.execute(query).fetchall()[0][0]
+            for record in records:
+                match record:
+                    case Piece():
+                        self._add_piece(batch, number, record, revision)
+                    case Appearance():
+                        self._set_look(track_id(number, record.track), record, revision)
+                    case Watched():
+                        self._add_footage(batch, record, revision)
+            if not cursor:
+                self._end_abandoned(batch.epoch.camera, number, revision)
+            cursor = expected + len(records) - 1
+            self._shard.execute("UPDATE epochs SET cursor = ? WHERE number = ?", (cursor, number))
+        return cursor
+
+    def _find(self, epoch: Epoch) -> sqlite3.Row | None:
+        query = "SELECT number, cursor FROM epochs WHERE camera = ? AND id = ?"
+        row: sqlite3.Row | None = self._shard.execute(query, (epoch.camera, epoch.id)).fetchone()
+        return row
+
+    def _add_piece(self, batch: Batch, number: int, piece: Piece, revision: int) -> None:
+        track = track_id(number, piece.track)
+        query = "SELECT clock_offset_ms FROM tracks WHERE id = ?"
+        known = self._shard.execute(query, (track,)).fetchone()
+        # A track keeps its first offset, or a corrected clock could make it run backward.
+        offset_ms = known[0] if known else batch.clock_offset_ms
+        path = Path.unpack(piece.path).shifted(offset_ms)
+        if len(path):
+            start_ms, end_ms = path.times_ms[[0, -1]].tolist()
+            continues = None if piece.continues is None else track_id(number, piece.continues)
+            self._shard.execute(
+                """INSERT INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)
+                ON CONFLICT DO UPDATE SET end_ms = max(end_ms, excluded.end_ms),
+                    ended = 0, revision = excluded.revision""",
+                (
+                    *(track, batch.epoch.camera, piece.kind, piece.footage),
+                    *(piece.width, piece.height, start_ms, end_ms, offset_ms, continues, revision),
+                ),
+            )
+            query = "INSERT OR IGNORE INTO paths VALUES (?, ?, ?)"
+            self._shard.execute(query, (track, start_ms, path.pack()))
+        if piece.ended:
+            self._end(track, revision)
+
+    def _end(self, track: int, revision: int) -> None:
+        for path in read_paths(self._shard, [track]).values():
+            self._shard.execute("DELETE FROM paths WHERE track = ?", (track,))
+            whole = (track, int(path.times_ms[0]), path.simplified(0).pack())
+            self._shard.execute("INSERT INTO paths VALUES (?, ?, ?)", whole)
+        query = "UPDATE tracks SET ended = 1, revision = ? WHERE id = ?"
+        self._shard.execute(query, (revision, track))
+
+    def _end_abandoned(self, camera: str, epoch_number: int, revision: int) -> None:
+        """An agent that has started afresh will not finish the tracks of its last run."""
+        query = "SELECT id FROM tracks WHERE camera = ? AND NOT ended AND id < ?"
+        for (track,) in self._shard.execute(query, (camera, track_id(epoch_number, 0))).fetchall():
+            self._end(track, revision)
+
+    def _set_look(self, track: int, look: Appearance, revision: int) -> None:
+        query = "UPDATE tracks SET revision = ? WHERE id = ?"
+        if not self._shard.execute(query, (revision, track)).rowcount:
+            return  # its pieces went to a shard that has since been closed
+        self._shard.execute(
+            "REPLACE INTO looks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                track,
+                look.model,
+                look.hash,
+                look.shots,
+                look.upper,
+                look.lower,
+                look.vector,
+                look.words,
+            ),
+        )
+        if look.thumbnail:
+            self._shard.execute("REPLACE INTO thumbnails VALUES (?, ?)", (track, look.thumbnail))
+
+    def _add_footage(self, batch: Batch, watched: Watched, revision: int) -> None:
+        span_ms = watched.start_ms + batch.clock_offset_ms, watched.end_ms + batch.clock_offset_ms
+        self._shard.execute(
+            """INSERT INTO footage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                end_ms = max(end_ms, excluded.end_ms),
+                last_frame = max(last_frame, excluded.last_frame), revision = excluded.revision""",
+            (batch.epoch.camera, watched.footage, *span_ms, watched.last_frame, revision),
+        )
+
+    def _begin_day(self, day: str) -> None:
+        """Open a new shard, and move the unfinished tracks into it so that each ends as one row.
+
+        The new file appears whole or not at all. An unfinished track in any other is a leftover.
+        """
+        file = shard_file(self._folder, day)
+        partial = file.with_suffix(".partial")
+        for stale in file.parent.glob("*.partial*"):
+            stale.unlink()
+        with closing(open_shard(partial)) as new:
+            new.execute("ATTACH ? AS old", (str(self._file),))
+            with new:
+                new.execute("BEGIN")
+                new.execute("INSERT INTO main.epochs SELECT * FROM old.epochs")
+                new.execute("UPDATE main.revision SET value = (SELECT value + 1 FROM old.revision)")
+                new.execute("INSERT INTO main.tracks SELECT * FROM old.tracks WHERE NOT ended")
+                new.execute("UPDATE main.tracks SET revision = (SELECT value FROM main.revision)")
+                for table in _OF_A_TRACK:
+                    new.execute(
+                        f"""INSERT INTO main.{table} SELECT * FROM old.{table}
+                        WHERE track IN (SELECT id FROM main.tracks)"""
+                    )
+        partial.replace(file)
+        old_file, old = self._file, self._shard
+        self._file, self._shard = file, open_shard(file)
+        old.close()
+        _drop_carried(old_file)
+
+
+def _drop_carried(file: FilePath) -> None:
+    with closing(open_shard(file)) as shard, transaction(shard):
+        for table in _OF_A_TRACK:
+            shard.execute(
+                f"DELETE FROM {table} WHERE track IN (SELECT id FROM tracks WHERE NOT ended)"
+            )
+        shard.execute("DELETE FROM tracks WHERE NOT ended")

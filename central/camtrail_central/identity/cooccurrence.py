@@ -1,0 +1,99 @@
+"""How appearance changes between two cameras: PRISM's visual-word co-occurrence.
+
+A weight for each pair of words says how much it favours "same person" that the first lies in some
+stripe in one camera and the second in that stripe in the other: white here may be pale blue there.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from camtrail_central.identity.layout import PairModel
+from camtrail_central.identity.looks import Looks
+from camtrail_central.identity.visits import Visits
+from camtrail_models.arrays import Floats, Integers
+from camtrail_wire.records import STRIPES, WORDS
+
+FEWEST_PAIRS, MOST_PAIRS = 30, 500
+PENALTY = 0.25
+BALANCING_TURNS = 10
+
+
+def fit_pair_model(
+    cameras: tuple[str, str], first: Floats, second: Floats, base: Floats
+) -> PairModel:
+    """Row k of `first` and of `second` hold one person's words; `base` is the embedding's evidence.
+
+    The loss is structured: minus the log probability of the true matching among all one-to-one
+    matchings, with Sinkhorn's balancing standing in for the sum over them. The words therefore
+    learn only what the embedding and the matching together still get wrong.
+    """
+    means = first.mean(axis=0), second.mean(axis=0)
+    a, b = first - means[0], second - means[1]
+    count, identity = len(a), np.eye(WORDS)
+
+    def weights_of(values: Floats) -> Floats:
+        weights: Floats = values[0] * identity + values[1:].reshape(WORDS, WORDS)
+        return weights
+
+    def scores_of(values: Floats) -> Floats:
+        scores: Floats = (a @ weights_of(values)).reshape(count, -1) @ b.reshape(count, -1).T
+        return scores
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        scores = base + scores_of(values)
+        kernel, columns = np.exp(scores - scores.max(axis=1, keepdims=True)), np.ones(count)
+        for _ in range(BALANCING_TURNS):
+            rows = 1 / (kernel @ columns)
+            columns = 1 / (rows @ kernel + 1e-12)
+        matching = rows[:, None] * kernel * columns
+        excess = ((matching - np.eye(count)) @ b.reshape(count, -1)).reshape(-1, WORDS)
+        slope = a.reshape(-1, WORDS).T @ excess
+        value = PENALTY * (values @ values) / 2 - np.log(matching.diagonal() + 1e-30).sum()
+        return value, np.concatenate([[slope.trace()], slope.ravel()]) + PENALTY * values
+
+    start = np.zeros(1 + WORDS**2)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25}).x
+    # Strangers' likelihood ratios must still average what they did, or chances would drift.
+    strangers = ~np.eye(count, dtype=bool)
+    offset = logsumexp((base + scores_of(best))[strangers]) - logsumexp(base[strangers])
+    return PairModel(*cameras, weights_of(best), *means, float(offset))
+
+
+def pair_evidence(model: PairModel, first: Floats, second: Floats) -> Floats:
+    """What the words add to the embedding's evidence. The two broadcast against each other."""
+    changed = ((first - model.first_mean) @ model.weights).reshape(*first.shape[:-2], -1)
+    centred = (second - model.second_mean).reshape(*second.shape[:-2], -1)
+    evidence: Floats = np.vecdot(changed, centred) - model.offset
+    return evidence
+
+
+def words_of(visits: Visits, rows: Integers) -> Floats:
+    blank = np.zeros((STRIPES, WORDS), np.float32)
+    looks = (visits.tracks[row].look for row in rows)
+    return np.reshape([look.words if look else blank for look in looks], (-1, STRIPES, WORDS))
+
+
+def word_evidence(visits: Visits, models: list[PairModel], a: Integers, b: Integers) -> Floats:
+    """For each pair of tracks; zero without a model, or where either was seen without colour."""
+    evidence = np.zeros(len(a))
+    by_cameras = {(model.first, model.second): model for model in models}
+    for cameras, chosen, first, second in visits.by_camera_pair(a, b) if models else ():
+        if cameras in by_cameras:
+            words = words_of(visits, first), words_of(visits, second)
+            coloured = words[0].any(axis=(1, 2)) & words[1].any(axis=(1, 2))
+            evidence[chosen] = pair_evidence(by_cameras[cameras], *words) * coloured
+    return evidence
+
+
+def learn_pair_models(visits: Visits, looks: Looks, a: Integers, b: Integers) -> list[PairModel]:
+    """A model for each two cameras that enough of these pairs, each one person, pass between."""
+    models = []
+    coloured = words_of(visits, np.arange(len(visits))).any(axis=(1, 2))
+    usable = coloured[a] & coloured[b] & (looks.model[a] == looks.model[b])
+    for cameras, _, all_first, all_second in visits.by_camera_pair(a[usable], b[usable]):
+        first, second = all_first[-MOST_PAIRS:], all_second[-MOST_PAIRS:]
+        if len(first) >= FEWEST_PAIRS:
+            words = words_of(visits, first), words_of(visits, second)
+            models.append(fit_pair_model(cameras, *words, looks.evidence(first[:, None], second)))
+    return models

@@ -1,0 +1,84 @@
+"""Tracks gathered into people, and what keeps two groups apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from camtrail_central.identity.timing import OTHER_VIEW_SLACK_S, SAME_VIEW_SLACK_S
+from camtrail_central.identity.visits import Visits
+from camtrail_models.arrays import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """An operator's word that the tracks of the two sides are one person, or two."""
+
+    same: bool
+    sides: tuple[list[int], list[int]]
+
+
+class Groups:
+    """`may_coincide` holds the pairs of concurrent tracks, lower first, that can be one person."""
+
+    def __init__(self, visits: Visits, may_coincide: set[tuple[int, int]]) -> None:
+        self._visits, self._may_coincide = visits, may_coincide
+        self.of = np.arange(len(visits))
+        self._members = {row: [row] for row in range(len(visits))}
+        self._sides: dict[int, set[tuple[int, int]]] = {}
+
+    def obey(self, verdicts: list[Verdict]) -> None:
+        """`verdicts` name rows, oldest first. Where two disagree, the newer holds."""
+        for number, verdict in reversed(list(enumerate(verdicts))):
+            if verdict.same:
+                rows = sorted({*verdict.sides[0], *verdict.sides[1]})
+                for at, row in enumerate(rows):
+                    partners = (r for r in reversed(rows[:at]) if not self.ruled_apart(row, r))
+                    self.join(row, next(partners, row))
+            else:
+                sides = [set(self.of[side].tolist()) for side in verdict.sides]
+                for side in (0, 1):
+                    for group in sides[side] - sides[1 - side]:
+                        self._sides.setdefault(group, set()).add((number, side))
+
+    def join(self, a: int, b: int) -> None:
+        gone, kept = sorted(self.of[[a, b]].tolist(), key=lambda group: len(self._members[group]))
+        if kept != gone:
+            self.of[self._members[gone]] = kept
+            self._members[kept] += self._members.pop(gone)
+            if gone in self._sides:
+                self._sides.setdefault(kept, set()).update(self._sides.pop(gone))
+
+    def ruled_apart(self, a: int, b: int) -> bool:
+        theirs = self._sides.get(self.of[b], ())
+        return any((number, 1 - side) in theirs for number, side in self._sides.get(self.of[a], ()))
+
+    def may_join(self, a: int, b: int) -> bool:
+        """Nobody is in two places at once, and two ids of one imported file are two people."""
+        if self.of[a] == self.of[b] or self.ruled_apart(a, b):
+            return False
+        visits = self._visits
+        ours, theirs = np.array(self._members[self.of[a]])[:, None], self._members[self.of[b]]
+        if (
+            (visits.imported_from[ours] == visits.imported_from[theirs])
+            & (visits.imported_from[ours] >= 0)
+        ).any():
+            return False
+        shared_s = np.minimum(visits.end_s[ours], visits.end_s[theirs]) - np.maximum(
+            visits.start_s[ours], visits.start_s[theirs]
+        )
+        same_view = visits.camera[ours] == visits.camera[theirs]
+        clashes = shared_s > np.where(same_view, SAME_VIEW_SLACK_S, OTHER_VIEW_SLACK_S)
+        pairs = (sorted((int(ours[i, 0]), theirs[j])) for i, j in np.argwhere(clashes))
+        return all((low, high) in self._may_coincide for low, high in pairs)
+
+    def neighbours_s(self) -> tuple[Floats, Floats]:
+        """For each track: when its person was last seen before it, and is next seen after it."""
+        visits = self._visits
+        before_s, after_s = np.full(len(visits), -np.inf), np.full(len(visits), np.inf)
+        for members in self._members.values():
+            if len(members) > 1:
+                rows = np.sort(members)
+                before_s[rows[1:]] = np.maximum.accumulate(visits.end_s[rows[:-1]])
+                outlasts = visits.end_s[rows] > visits.end_s[rows, None]
+                after_s[rows] = np.where(outlasts, visits.start_s[rows], np.inf).min(axis=1)
+        return before_s, after_s

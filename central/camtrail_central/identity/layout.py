@@ -1,0 +1,123 @@
+"""Everything that central has learned about a site. It can always be learned again."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, field, msgpack
+
+from camtrail_models.arrays import Floats
+
+HORIZON_S = 20 * 60.0
+"""Somebody out of every camera's sight for longer comes back as a new person."""
+TRANSIT_SHIFT_S = 1.5
+"""Added to a transit time before its logarithm is taken: views that touch give times near zero."""
+
+
+class Gate(Struct, frozen=True):
+    """A place where tracks begin and end: a Gaussian over foot positions, in frame fractions."""
+
+    camera: str
+    centre: tuple[float, float] = (0.5, 0.5)
+    covariance: tuple[float, float, float] = (0.16, 0.0, 0.16)  # xx, xy, yy
+    weight: float = 1.0
+    entry_share: float = 1.0
+    """Of the tracks that begin in this camera, the share that begin here."""
+    new_share: float = 0.5
+    """Of those, the share that are somebody not seen before."""
+    gone_share: float = 0.5
+    """Of the tracks that end here, the share that are never seen again."""
+
+
+class Link(Struct, frozen=True):
+    """People who leave by gate `exit` reappear at gate `entry` after about `median_s`."""
+
+    exit: int
+    entry: int
+    chance: float
+    median_s: float
+    spread: float  # of log time: walkers dawdle far more often than they hurry
+    support: float = 0.0
+    """How many passages it was learned from."""
+    via: str | None = None
+    """The camera that it leaps over. Such a link holds only while that camera is down."""
+
+    def quantile_s(self, deviations: float) -> float:
+        shifted_s = (self.median_s + TRANSIT_SHIFT_S) * np.exp(deviations * self.spread)
+        return float(shifted_s - TRANSIT_SHIFT_S)
+
+
+def transit_density(gap_s: Floats, median_s: Floats | float, spread: Floats | float) -> Floats:
+    """The log-normal density of a link's transit time, for each second."""
+    shifted_s = np.maximum(gap_s + TRANSIT_SHIFT_S, 0.1)
+    deviations = np.log(shifted_s / (median_s + TRANSIT_SHIFT_S)) / spread
+    density: Floats = np.exp(-0.5 * deviations**2) / (shifted_s * spread * np.sqrt(2 * np.pi))
+    return density
+
+
+class Overlap(Struct, frozen=True):
+    """Two views of the same ground. `mapping` takes a foot in `first` to that foot in `second`."""
+
+    first: str
+    second: str
+    mapping: Floats
+    support: int
+
+
+class Likeness(Struct, frozen=True):
+    """How Fisher's z of the cosine is spread, between different people and within one."""
+
+    other_mean: float
+    other_spread: float
+    same_mean: float
+    same_spread: float
+
+
+class LookScale(Struct, frozen=True):
+    """What the vectors of one model mean on this site."""
+
+    within: Likeness = Likeness(0.0, 0.2, 0.95, 0.27)
+    across: Likeness = Likeness(-0.05, 0.17, 0.6, 0.22)
+    common: float = 0.45
+    """The usual cosine between strangers in one camera, before anything is subtracted."""
+    centres: dict[str, tuple[Floats, float]] = field(default_factory=dict)
+    """What each camera adds to every vector, and the share of that which could not be measured.
+
+    The empty name stands for any other camera.
+    """
+
+
+class PairModel(Struct, frozen=True):
+    """How visual words change between two cameras."""
+
+    first: str
+    second: str
+    weights: Floats
+    first_mean: Floats
+    second_mean: Floats
+    offset: float
+
+
+class Layout(Struct, frozen=True):
+    gates: list[Gate] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    overlaps: list[Overlap] = field(default_factory=list)
+    scales: dict[str, LookScale] = field(default_factory=dict)
+    pair_models: list[PairModel] = field(default_factory=list)
+    stray_home: float = 0.25
+    """The chance of coming back to the same camera by no known link."""
+    stray_away: float = 0.25
+    """The chance of turning up in any other camera by no known link."""
+    forbidden: list[tuple[str, str]] = field(default_factory=list)
+
+    def pack(self) -> bytes:
+        return msgpack.encode(
+            self, enc_hook=lambda array: (array.shape, array.astype("<f4").tobytes())
+        )
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Layout":
+        return msgpack.decode(packed, type=Layout, dec_hook=_array)
+
+
+def _array(_: type, packed: Any) -> Floats:
+    return np.frombuffer(packed[1], "<f4").reshape(packed[0])

@@ -1,0 +1,118 @@
+"""Views of the same ground: finding them, and the evidence of two tracks standing on one spot."""
+
+import cv2
+import numpy as np
+
+from camtrail_central.identity.layout import Overlap
+from camtrail_central.identity.looks import Looks
+from camtrail_central.identity.visits import Visits, feet
+from camtrail_central.tracks import Track
+from camtrail_models.arrays import Floats, Integers
+
+TOGETHER_S = 1.0
+SAMPLE_MS, MOST_SAMPLES = 400, 60
+FOOT_SPREAD = 0.14  # in body heights, as is the next
+CROWD_AREA = 3.0
+WRONG_BOX_SHARE = 0.12
+FEWEST_PAIRS, FEWEST_SAMPLES = 3, 50
+MOST_PAIRS = 1500
+AGREEING = 2.5  # evidence
+
+
+class Together:
+    """Where two tracks stood at the same moments, leaving out those when feet were out of frame."""
+
+    def __init__(self, first: Track, second: Track) -> None:
+        start_ms, end_ms = max(first.start_ms, second.start_ms), min(first.end_ms, second.end_ms)
+        step_ms = max(SAMPLE_MS, (end_ms - start_ms) / MOST_SAMPLES)
+        times_ms = np.arange(start_ms, end_ms, step_ms)
+        boxes = [track.path.at_times(times_ms) for track in (first, second)]
+        grounded = (boxes[0][:, 3] < 0.985) & (boxes[1][:, 3] < 0.985)
+        self.seconds = grounded.sum() * step_ms / 1000
+        self.feet = [feet(each[grounded]) for each in boxes]
+        self._per_height = [
+            np.array([track.width / track.height, 1])
+            / np.maximum(np.diff(each[grounded, 1::2]), 0.01)
+            for track, each in zip((first, second), boxes, strict=True)
+        ]
+
+    def errors(self, mapping: Floats) -> Floats:
+        """In body heights, in the kinder view: a far foot's pixel is a stride in the near one."""
+        ways = (_project(np.linalg.inv(mapping), self.feet[1]), _project(mapping, self.feet[0]))
+        misses = zip(ways, self.feet, self._per_height, strict=True)
+        both = [np.linalg.norm((way - foot) * scale, axis=1) for way, foot, scale in misses]
+        return np.minimum(*both)
+
+    def evidence(self, mapping: Floats) -> float:
+        """Log likelihood ratio of one person to two. Moments close in time say much the same."""
+        if not self.seconds:
+            return 0.0
+        peak = CROWD_AREA / (2 * np.pi * FOOT_SPREAD**2)
+        likelier = peak * np.exp(-0.5 * (self.errors(mapping) / FOOT_SPREAD) ** 2)
+        each = np.log((1 - WRONG_BOX_SHARE) * likelier + WRONG_BOX_SHARE)
+        return float(each.mean() * min(self.seconds / 1.5, 5))
+
+
+def _project(mapping: Floats, points: Floats) -> Floats:
+    mapped = np.column_stack([points, np.ones(len(points))]) @ mapping.T
+    projected: Floats = mapped[:, :2] / np.where(np.abs(mapped[:, 2:]) < 1e-9, 1e-9, mapped[:, 2:])
+    return projected
+
+
+def ground_evidence(visits: Visits, overlaps: list[Overlap], a: Integers, b: Integers) -> Floats:
+    """For each pair of concurrent tracks; minus infinity unless their views are known to overlap."""
+    evidence = np.full(len(a), -np.inf)
+    mappings = {(overlap.first, overlap.second): overlap.mapping for overlap in overlaps}
+    for cameras, chosen, first, second in visits.by_camera_pair(a, b) if overlaps else ():
+        if cameras in mappings:
+            evidence[chosen] = [
+                Together(visits.tracks[i], visits.tracks[j]).evidence(mappings[cameras])
+                for i, j in zip(first, second, strict=True)
+            ]
+    return evidence
+
+
+def learn_overlaps(visits: Visits, looks: Looks, a: Integers, b: Integers) -> list[Overlap]:
+    """`a` and `b` list the pairs of tracks that are in view at the same time."""
+    alike, overlaps = looks.evidence(a, b), []
+    for cameras, chosen, first, second in visits.by_camera_pair(a, b):
+        latest = slice(-MOST_PAIRS, None)
+        evidence = alike[chosen][latest]
+        # People in uniform are alike everywhere, so looks only choose which pairs to try.
+        seeds = _best_for_both(first[latest], second[latest], evidence) & (evidence > 0)
+        if seeds.sum() >= FEWEST_PAIRS:
+            both = zip(first[latest], second[latest], strict=True)
+            pairs = [Together(visits.tracks[i], visits.tracks[j]) for i, j in both]
+            if found := _fit_ground(pairs, seeds, evidence):
+                overlaps.append(Overlap(*cameras, *found))
+    return overlaps
+
+
+def _best_for_both(first: Integers, second: Integers, evidence: Floats) -> Floats:
+    best = np.full(max(first.max(), second.max()) + 1, -np.inf)
+    np.maximum.at(best, np.concatenate([first, second]), np.tile(evidence, 2))
+    chosen: Floats = (evidence >= best[first] - 2) & (evidence >= best[second] - 2)
+    return chosen
+
+
+def _fit_ground(pairs: list[Together], seeds: Floats, alike: Floats) -> tuple[Floats, int] | None:
+    """A homography by RANSAC from the seeds' feet, refitted to all the pairs that then agree."""
+    agreeing, mapping = seeds, np.eye(3)
+    for _ in range(3):
+        chosen = [pairs[index] for index in np.flatnonzero(agreeing)]
+        if len(chosen) < FEWEST_PAIRS or sum(len(p.feet[0]) for p in chosen) < FEWEST_SAMPLES:
+            return None
+        first, second = (np.vstack([pair.feet[side] for pair in chosen]) for side in (0, 1))
+        mapping, _ = cv2.findHomography(first, second, cv2.RANSAC, 0.04)
+        if mapping is None or np.linalg.cond(mapping) > 1e4:
+            return None
+        agreeing = np.array([pair.evidence(mapping) > AGREEING for pair in pairs])
+    # Eight numbers can bend a few straight walks onto each other by luck. So those that agree must
+    # also look alike, and be most of those that do.
+    seconds = np.array([pair.seconds for pair in pairs])
+    convincing = (
+        (agreeing & seeds).sum() >= FEWEST_PAIRS
+        and seconds[agreeing & seeds].sum() > 0.5 * seconds[seeds].sum()
+        and seconds[agreeing] @ alike[agreeing] > 0
+    )
+    return (np.asarray(mapping, float), int(agreeing.sum())) if convincing else None

@@ -1,0 +1,64 @@
+"""The ids of people.
+
+An id is tied to the track that it was first given to, and means whoever that track belongs to now.
+So it still resolves after a merge, and after a split it stays with the earliest track.
+"""
+
+import sqlite3
+
+import numpy as np
+
+from camtrail_central.archive.shard import AMONG, among
+from camtrail_central.identity.visits import runs
+from camtrail_models.arrays import Integers
+from camtrail_wire.errors import CamtrailError
+
+
+class NotFoundError(CamtrailError):
+    """No person, track or follow has that number."""
+
+
+def resolve(catalogue: sqlite3.Connection, person: int) -> int:
+    """The present id of whoever was once `person`."""
+    query = "SELECT person FROM people JOIN sightings USING (track) WHERE id = ?"
+    row = catalogue.execute(query, (person,)).fetchone() if 0 < person < 2**63 else None
+    if row is None or row[0] is None:
+        raise NotFoundError(f"There is no person {person}.")
+    return int(row[0])
+
+
+def number_people(
+    catalogue: sqlite3.Connection,
+    tracks: list[int],
+    settled: Integers,
+    groups: Integers,
+    waiting: set[int],
+) -> None:
+    """Store a matching of `tracks`. A settled person takes their tracks from other times along."""
+    query = f"SELECT track, person FROM sightings WHERE track {AMONG}"
+    was = dict(map(tuple, catalogue.execute(query, among(tracks))))
+    free = np.flatnonzero(settled == 0)
+    shaken = {was.get(tracks[row]) for row in free}
+    changes, claimed = [], set[int]()
+    for _, rows in sorted(runs(groups), key=lambda run: run[1][0]):
+        people = set(settled[rows].tolist())
+        if len(people) > 1 or 0 in people or people & (shaken | claimed):
+            query = f"SELECT track FROM sightings WHERE person {AMONG}"
+            kin = {row[0] for row in catalogue.execute(query, among(people - claimed - {0}))}
+            changes.append([tracks[row] for row in rows] + list(kin - was.keys() - waiting))
+        claimed |= people
+    for members in changes:
+        person = _id_for(catalogue, members)
+        query = f"UPDATE sightings SET person = ? WHERE track {AMONG} AND person IS NOT ?"
+        catalogue.execute(query, (person, *among(members), person))
+
+
+def _id_for(catalogue: sqlite3.Connection, members: list[int]) -> int | None:
+    first = catalogue.execute(
+        f"""SELECT id, track FROM sightings LEFT JOIN people USING (track) WHERE track {AMONG}
+        ORDER BY id IS NULL, start_ms, track LIMIT 1""",
+        among(members),
+    ).fetchone()
+    if first is None or first["id"]:
+        return first and int(first["id"])
+    return catalogue.execute("INSERT INTO people VALUES (NULL, ?)", (first["track"],)).lastrowid

@@ -1,0 +1,54 @@
+"""Keeping identities current: once, for a command, or all the time, in a running central."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from camtrail_central.archive import indexer
+from camtrail_central.archive.catalogue import layout_is_stale
+from camtrail_central.archive.live import LiveTracks
+from camtrail_central.archive.reader import Archive
+from camtrail_central.people import handoff, site_layout
+from camtrail_central.people.linker import Linker, has_unmatched
+from camtrail_wire.messages import LookHarder
+
+TICK_S = 0.25
+LEARN_EVERY_S = 3.0
+EAGER_MS = 3000
+
+
+def settle(archive: Archive) -> None:
+    """Bring everything that is derived up to date. Only the holder of the site's lock may."""
+    indexer.catch_up(archive)
+    if layout_is_stale(archive.catalogue):
+        site_layout.relearn(archive)
+    Linker(archive).work_off(site_layout.current(archive.catalogue))
+
+
+def keep_linking(
+    folder: Path, live: LiveTracks, request: Callable[[LookHarder], None], stop: threading.Event
+) -> None:
+    with closing(Archive(folder, live)) as archive:
+        linker, layouts = Linker(archive), site_layout.Current(archive.catalogue)
+        while not stop.wait(TICK_S):
+            indexer.catch_up(archive)
+            if has_unmatched(archive.catalogue):
+                linker.work_off(layouts.get())
+            now_ms = time.time_ns() // 1_000_000
+            followed = handoff.whereabouts(archive, layouts.get(), now_ms)
+            handoff.announce(archive, followed, now_ms)
+            for camera in handoff.cameras_to_alert(followed, now_ms):
+                request(LookHarder(camera, EAGER_MS))
+
+
+def keep_learning(folder: Path, stop: threading.Event) -> None:
+    """On a thread of its own, so that a handoff never waits for it, and for a tenth of the time."""
+    with closing(Archive(folder)) as archive:
+        rest_s = 0.0
+        while not stop.wait(max(rest_s, LEARN_EVERY_S)):
+            began_s = time.monotonic()
+            if layout_is_stale(archive.catalogue):
+                site_layout.relearn(archive)
+            rest_s = 9 * (time.monotonic() - began_s)

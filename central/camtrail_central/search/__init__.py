@@ -1,0 +1,1 @@
+"""Finding tracks in the archive."""

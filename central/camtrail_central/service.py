@@ -1,0 +1,112 @@
+"""Central's threads, and the lock that makes one process the archive's writer."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import Self, TypeVarTuple
+
+from camtrail_central.archive import indexer
+from camtrail_central.archive.catalogue import layout_is_stale
+from camtrail_central.archive.live import LiveTracks
+from camtrail_central.archive.reader import Archive
+from camtrail_central.enrolment import central_keys
+from camtrail_central.ingest import Ingest
+from camtrail_wire.locks import BusyError, hold
+
+LOCAL_ADDRESS = "tcp://127.0.0.1:*"
+BRIEF_HOLD_S = 2.0  # a command that only looks may have the lock for a moment
+
+Arguments = TypeVarTuple("Arguments")
+
+
+def _lock(folder: Path, wait_s: float) -> AbstractContextManager[None]:
+    return hold(folder / "lock", f"Another camtrail is running on {folder.parent}.", wait_s)
+
+
+def is_running(folder: Path) -> bool:
+    try:
+        with _lock(folder, 0):
+            return False
+    except BusyError:
+        return True
+
+
+def local_address(folder: Path) -> str:
+    """Where the central that is running on `folder` takes records from this machine."""
+    return (folder / "address").read_text()
+
+
+class Service(ExitStack):
+    """Enter it to take the lock and receive records.
+
+    `link` is where other machines deliver. `on_end` is called if one of its threads ends.
+    """
+
+    def __init__(
+        self, folder: Path, link: str | None = None, on_end: Callable[[], object] = bool
+    ) -> None:
+        super().__init__()
+        self.folder, self._link, self._on_end = folder, link, on_end
+        self.live = LiveTracks()
+        self._stop = threading.Event()
+        self._jobs: list[Future[None]] = []
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(_lock(self.folder, BRIEF_HOLD_S))
+            addresses = [LOCAL_ADDRESS, *filter(None, [self._link])]
+            ingest = Ingest(self.folder, central_keys(self.folder), addresses, self.live)
+            self._ingest = stack.enter_context(ingest)
+            (self.folder / "address").write_text(ingest.addresses[0])
+            self._threads = stack.enter_context(ThreadPoolExecutor(8))
+            stack.callback(self._stop.set)
+            self.start(ingest.run, self._stop)
+            self.push(stack.pop_all())
+        return self
+
+    def keep_current(self) -> None:
+        """From now on, match people as their records arrive."""
+        from camtrail_central.people import upkeep  # see `settle`
+
+        self.start(upkeep.keep_linking, self.folder, self.live, self._ingest.request, self._stop)
+        self.start(upkeep.keep_learning, self.folder, self._stop)
+
+    def start(self, job: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
+        """Run `job` on a thread that leaving waits for."""
+        self._jobs.append(self._threads.submit(job, *arguments))
+        self._jobs[-1].add_done_callback(lambda _: self._on_end())
+
+    def check(self) -> None:
+        """Raise whatever has ended one of the threads."""
+        for job in self._jobs:
+            if job.done():
+                job.result()
+
+
+def settle(archive: Archive, patience_s: float) -> bool:
+    """Have everything that is stored by now matched, and say whether that was in time.
+
+    If a central is running, this waits for it. Otherwise it does the work itself.
+    """
+    revision, deadline_s = indexer.latest_revision(archive), time.monotonic() + patience_s
+    pending: set[int] | None = None
+    while True:
+        if not indexer.is_behind(archive, revision):
+            queued = {row[0] for row in archive.catalogue.execute("SELECT track FROM unmatched")}
+            pending = queued if pending is None else pending & queued
+        matched = pending == set()
+        if matched and not layout_is_stale(archive.catalogue):
+            return True
+        try:
+            with _lock(archive.folder, 0):
+                from camtrail_central.people import upkeep  # scipy is slow to load
+
+                upkeep.settle(archive)
+                return True
+        except BusyError:
+            if matched or time.monotonic() > deadline_s:  # a running central learns in its own time
+                return matched
+            time.sleep(0.05)

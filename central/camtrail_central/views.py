@@ -1,0 +1,67 @@
+"""What users are shown: the same shapes from the command line and from the API."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from camtrail_central.archive.reader import Sighting
+from camtrail_wire.kinds import Kind
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def iso(time_ms: int) -> str:
+    """In this machine's zone."""
+    moment = _EPOCH + timedelta(milliseconds=time_ms)
+    return moment.astimezone().isoformat(timespec="milliseconds")
+
+
+def to_ms(moment: datetime) -> int:
+    """A time with no offset is in this machine's zone."""
+    return (moment.astimezone() - _EPOCH) // timedelta(milliseconds=1)
+
+
+@dataclass(frozen=True)
+class SightingView:
+    camera: str
+    start: str
+    end: str
+    person: int | None
+    track: int
+    kind: Kind
+    ended: bool
+
+    @classmethod
+    def of(cls, sighting: Sighting, **more: object) -> Self:
+        span = iso(sighting.start_ms), iso(sighting.end_ms)
+        about = sighting.person, sighting.track, sighting.kind, bool(sighting.ended)
+        return cls(sighting.camera, *span, *about, **more)
+
+
+@dataclass(frozen=True)
+class HitView(SightingView):
+    score: float
+    upper_colour: str | None
+    lower_colour: str | None
+
+
+@dataclass(frozen=True)
+class PersonView:
+    person: int | None
+    start: str
+    end: str
+    cameras: list[str]
+    count: int
+    sightings: list[SightingView]
+    """The latest of `count`."""
+
+    @classmethod
+    def of(cls, sightings: list[Sighting], most: int = 24) -> Self:
+        return cls(
+            sightings[0].person,
+            iso(sightings[0].start_ms),
+            iso(max(sighting.end_ms for sighting in sightings)),
+            list(dict.fromkeys(sighting.camera for sighting in sightings)),
+            len(sightings),
+            [SightingView.of(sighting) for sighting in sightings[-most:]],
+        )
