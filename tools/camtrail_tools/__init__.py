@@ -1,0 +1,1 @@
+"""The `camtrail` command, the simulator and the benchmarks."""

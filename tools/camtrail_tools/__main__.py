@@ -1,0 +1,3 @@
+from camtrail_tools.main import main
+
+main()

@@ -1,0 +1,5 @@
+"""Commands that try the product out."""
+
+import typer
+
+app = typer.Typer()

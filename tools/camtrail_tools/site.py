@@ -1,0 +1,89 @@
+"""The folder that holds everything."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from camtrail_central.archive.catalogue import catalogue_file
+from camtrail_central.archive.reader import Archive
+from camtrail_central.service import settle
+from camtrail_tools.commands.options import DEFAULT_SITE
+from camtrail_tools.output import say
+from camtrail_tools.settings import Settings
+from camtrail_wire.errors import CamtrailError
+from camtrail_wire.toml_files import read_toml
+
+if TYPE_CHECKING:
+    from camtrail_models.detector import Detector
+    from camtrail_models.embedder import Embedder
+
+READ_PATIENCE_S = 10.0
+
+
+@dataclass(frozen=True)
+class Site:
+    """Naming a site creates nothing, so a command that fails its checks leaves no trace."""
+
+    folder: Path
+
+    def __post_init__(self) -> None:
+        if self.folder.exists() and not self.folder.is_dir():
+            raise CamtrailError(f"{self.folder} is a file, and a site is a folder.")
+
+    @property
+    def central(self) -> Path:
+        return self.folder / "central"
+
+    @property
+    def box(self) -> Path:
+        return self.folder / "box"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder / "settings.toml"
+
+    @property
+    def has_archive(self) -> bool:
+        return catalogue_file(self.central).exists()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return (
+            read_toml(self.settings_file, Settings) if self.settings_file.exists() else Settings()
+        )
+
+    @cached_property
+    def detector(self) -> "Detector":
+        from camtrail_models.detector import Detector
+
+        own = self.settings.models.detector
+        return Detector(self.folder / own.expanduser()) if own else Detector()
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        from camtrail_models.embedder import Embedder
+
+        own = self.settings.models.embedder
+        return Embedder(self.folder / own.expanduser()) if own else Embedder()
+
+    def command(self, words: str) -> str:
+        """`words` as a user would type them for this site."""
+        site = "" if self.folder == DEFAULT_SITE else f" --site {shlex.quote(str(self.folder))}"
+        return f"camtrail {words}{site}"
+
+    @contextmanager
+    def archive(self, patience_s: float = READ_PATIENCE_S) -> Iterator[Archive]:
+        """The archive, with everything that it has received matched."""
+        if not self.has_archive:
+            raise CamtrailError(
+                f"There is no site in {self.folder}. Name one with --site, or make one with "
+                f"`{self.command('index VIDEO')}`."
+            )
+        with closing(Archive(self.central)) as archive:
+            if not settle(archive, patience_s):
+                say("Central is still matching, so the latest tracks may be missing here.")
+            yield archive

@@ -1,0 +1,122 @@
+"""Live work: a whole site on one machine, or a box on its own."""
+
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from camtrail_edge.analysis import Models
+from camtrail_edge.box import Box, store_path
+from camtrail_edge.uplink import Central
+from camtrail_edge.video.address import Address, is_live
+from camtrail_edge.video.camera import Camera
+from camtrail_edge.video.recording import Recording
+from camtrail_tools.indexing import run_all
+from camtrail_tools.local import known, local_box, summary, take_on
+from camtrail_tools.output import counted, say
+from camtrail_tools.planning import Input, one_each, plan
+from camtrail_tools.signals import stop_on_signal
+from camtrail_tools.site import Site
+from camtrail_wire.cameras import camera_name
+from camtrail_wire.errors import CamtrailError
+from camtrail_wire.keys import parse_key
+
+PARTING_PATIENCE_S = 2.0
+
+
+def run_site(
+    site: Site, sources: list[str], names: list[str] | None, port: int | None, ahead_s: float = 0
+) -> None:
+    """Files play at their own pace, as if they had begun `ahead_s` ago."""
+    from camtrail_tools.serving import serving  # a box has no use for the web server
+
+    models, settings = Models(site.detector, site.embedder), site.settings.analysis
+    named = list(zip(sources, one_each(names, len(sources), "--camera"), strict=True))
+    cameras = (
+        _from_sources([each for each in named if is_live(each[0])])
+        if sources
+        else _from_settings(site)
+    )
+    files = [(Recording.open(Path(source)), name) for source, name in named if not is_live(source)]
+    inputs = [Input(each.path, each.fingerprint, each.duration_s, name) for each, name in files]
+    file_cameras = {file.camera for file in plan(inputs, known(site))}
+    if both := file_cameras & cameras.keys():
+        raise CamtrailError(f"A file and a live source would both be camera {min(both)!r}.")
+    for failure in _connect(cameras):
+        raise failure
+    with stop_on_signal() as stop, serving(site, port, site.settings.central.link, stop) as service:
+        with local_box(site, [*cameras, *file_cameras], service) as box:
+            box.delivery.add_done_callback(lambda _: stop.set())
+            todo = take_on(site, box, inputs, round(1000 * (time.time() - ahead_s)))
+            jobs = [partial(box.watch, *each, models, settings, stop) for each in cameras.items()]
+            jobs += [
+                partial(box.read, file, files[at][0], models, settings, stop, paced=True)
+                for at, file in todo.items()
+            ]
+            say(f"Watching {counted(len(jobs), 'source')}. Ctrl-C stops.")
+            run_all(jobs, max(1, len(jobs)), stop)
+        if not stop.is_set():
+            say(f"The footage has ended. {summary(site)} The console stays open until Ctrl-C.")
+            stop.wait()
+    say(f"{summary(site)}\nNext: {site.command('central run')}, to see them again.")
+
+
+def run_box(site: Site) -> None:
+    edge = site.settings.edge
+    if not edge.central or not edge.central_key:
+        raise CamtrailError(
+            f"Set `central` and `central_key` under [edge] in {site.settings_file}. "
+            "`camtrail central enrol` prints both."
+        )
+    central = Central(edge.central, parse_key(edge.central_key, "`central_key`"))
+    models, cameras = Models(site.detector, site.embedder), _from_settings(site)
+    failures = _connect(cameras)
+    # A box that has worked before outlasts its cameras' outages, and delivers meanwhile.
+    if len(failures) == len(cameras) and not store_path(site.box).exists():
+        raise failures[0]
+    with stop_on_signal() as stop, Box(site.box, central, 86_400 * edge.keep_days) as box:
+        box.delivery.add_done_callback(lambda _: stop.set())
+        say(f"Watching {counted(len(cameras), 'camera')} for {central.address}. Ctrl-C stops.")
+        analysis = site.settings.analysis
+        jobs = [partial(box.watch, *each, models, analysis, stop) for each in cameras.items()]
+        run_all(jobs, len(jobs), stop)
+        if box.delivery.done():
+            box.delivery.result()
+        try:
+            box.drain(PARTING_PATIENCE_S)
+        except CamtrailError as error:
+            say(str(error))
+
+
+def _from_settings(site: Site) -> dict[str, Camera]:
+    if not site.settings.cameras:
+        raise CamtrailError(f"There is no camera to watch: add one to {site.settings_file}.")
+    cameras = {}
+    for name, each in site.settings.cameras.items():
+        password = each.password.get_secret_value() if each.password else None
+        try:
+            cameras[camera_name(name)] = Camera(
+                Address.parse(each.source.get_secret_value(), password)
+            )
+        except CamtrailError as error:
+            raise CamtrailError(f"In {site.settings_file}, camera {name!r}: {error}") from None
+    return cameras
+
+
+def _from_sources(sources: list[tuple[str, str | None]]) -> dict[str, Camera]:
+    cameras = {}
+    for source, given in sources:
+        address = Address.parse(source)
+        default = "-".join(re.findall(r"[\w.]+", address.shown)[1:])[:50]
+        name = camera_name(default if given is None else given)
+        if name in cameras:
+            raise CamtrailError(f"Two sources would be camera {name!r}. Give each a --camera.")
+        cameras[name] = Camera(address)
+    return cameras
+
+
+def _connect(cameras: dict[str, Camera]) -> list[BaseException]:
+    with ThreadPoolExecutor(max(1, len(cameras))) as threads:
+        attempts = [threads.submit(camera.connect) for camera in cameras.values()]
+    return [failure for attempt in attempts if (failure := attempt.exception())]
