@@ -11,6 +11,7 @@ from camtrail_models.arrays import Floats
 from camtrail_wire.errors import CamtrailError
 
 TRACKS_AT_ONCE = 500
+ROW_FORMAT = "%d,%d,%.2f,%.2f,%.2f,%.2f,1,-1,-1,-1"
 
 
 def export(archive: Archive, out: Path) -> dict[Path, int]:
@@ -23,7 +24,7 @@ def export(archive: Archive, out: Path) -> dict[Path, int]:
             written[file] = 0
             with file.open("w") as text:
                 for rows in _rows(archive, camera):
-                    np.savetxt(text, rows, "%d,%d,%.2f,%.2f,%.2f,%.2f,1,-1,-1,-1")
+                    np.savetxt(text, rows, ROW_FORMAT)
                     written[file] += len(rows)
     except OSError as error:
         raise CamtrailError(f"Cannot write to {out}: {error.strerror}.") from error

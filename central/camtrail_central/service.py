@@ -59,7 +59,7 @@ class Service(ExitStack):
             stack.enter_context(_lock(self.folder, BRIEF_HOLD_S))
             addresses = [LOCAL_ADDRESS, *filter(None, [self._link])]
             ingest = Ingest(self.folder, central_keys(self.folder), addresses, self.live)
-            self._ingest = stack.enter_context(ingest)
+            self.ingest = stack.enter_context(ingest)
             (self.folder / "address").write_text(ingest.addresses[0])
             self._threads = stack.enter_context(ThreadPoolExecutor(8))
             stack.callback(self._stop.set)
@@ -71,7 +71,7 @@ class Service(ExitStack):
         """From now on, match people as their records arrive."""
         from camtrail_central.people import upkeep  # see `settle`
 
-        self.start(upkeep.keep_linking, self.folder, self.live, self._ingest.request, self._stop)
+        self.start(upkeep.keep_linking, self.folder, self.live, self.ingest.request, self._stop)
         self.start(upkeep.keep_learning, self.folder, self._stop)
 
     def start(self, job: Callable[[*Arguments], None], *arguments: *Arguments) -> None:

@@ -18,7 +18,7 @@ def iso(time_ms: int) -> str:
 
 def to_ms(moment: datetime) -> int:
     """A time with no offset is in this machine's zone."""
-    return (moment.astimezone() - _EPOCH) // timedelta(milliseconds=1)
+    return ((moment if moment.tzinfo else moment.astimezone()) - _EPOCH) // timedelta(milliseconds=1)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Central:
     key: bytes
 
 
-class _Silence(Exception):
+class _SilenceError(Exception):
     """Central did not answer in time."""
 
 
@@ -95,7 +95,7 @@ class Uplink:
                         while not self._stop.is_set():
                             self._greet(socket)
                             self._deliver(socket, time.monotonic() + HELLO_S)
-                    except _Silence:
+                    except _SilenceError:
                         self._patience_s = min(1.5 * self._patience_s, LONGEST_PATIENCE_S)
                         self._say(
                             f"Central at {self._central.address} does not answer: it is down, "
@@ -127,7 +127,7 @@ class Uplink:
             if not isinstance(answer, Standing):
                 self._say(f"Central refuses this box: {getattr(answer, 'reason', answer)}")
                 self._stop.wait(HELLO_S)
-                raise _Silence
+                raise _SilenceError
             self._cursors |= answer.cursors
         round_trip_ms = monotonic_ms() - answer.echo_ms
         if round_trip_ms <= CLOCK_ROUND_TRIP_MS or not self._store.clock_is_measured:
@@ -173,14 +173,14 @@ class Uplink:
         try:
             socket.send(encode(message), zmq.NOBLOCK)
         except zmq.Again:
-            raise _Silence from None
+            raise _SilenceError from None
 
     def _ask(self, socket: "zmq.Socket[bytes]", message: FromBox) -> FromCentral:
         self._send(socket, message)
         deadline_s = time.monotonic() + self._patience_s
         while (answer := self._receive(socket, IDLE_S)) is None:
             if self._stop.is_set() or time.monotonic() > deadline_s:
-                raise _Silence
+                raise _SilenceError
         return answer
 
     def _receive(self, socket: "zmq.Socket[bytes]", wait_s: float) -> FromCentral | None:

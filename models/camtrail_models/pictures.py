@@ -1,6 +1,7 @@
 """Reading still pictures."""
 
 import io
+import warnings
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,9 @@ SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"}
 FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF")
 MAX_BYTES = 50 * 2**20
 MAX_PIXELS = 80_000_000
+
+# Its limit is above ours, and such a picture is refused here with a better message.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_picture(path: Path) -> Picture:

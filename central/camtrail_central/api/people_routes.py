@@ -1,10 +1,11 @@
 """People, decisions about them, following them, and the layout that it rests on."""
 
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query
+from pydantic import AwareDatetime
 
 from camtrail_central.api.context import Number, Opened
 from camtrail_central.people import decisions, handoff, journeys, site_layout
@@ -28,7 +29,7 @@ REMATCH_PATIENCE_S = 10.0
 def people(
     archive: Opened,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
-    before: datetime | None = None,
+    before: Annotated[AwareDatetime | None, Query(gt=datetime(1970, 1, 1, tzinfo=UTC))] = None,
 ) -> list[PersonView]:
     """Latest seen first. For the next page, pass the last one's `end` as `before`."""
     found = journeys.recent_people(archive, limit, before and to_ms(before))

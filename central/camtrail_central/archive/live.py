@@ -10,6 +10,7 @@ from camtrail_wire.path import Path
 from camtrail_wire.records import Appearance, Piece
 
 KEPT_S = 30.0  # well past the time in which a box commits
+SWEEP_S = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,7 @@ class LiveTracks:
         """The tracks shown since the last call. Those long silent are forgotten."""
         with self._lock:
             now_s = time.monotonic()
-            if now_s - self._swept_s > 1:
+            if now_s - self._swept_s > SWEEP_S:
                 self._swept_s = now_s
                 self._shown = {n: s for n, s in self._shown.items() if now_s - s.at_s < KEPT_S}
             changed, self._changed = self._changed, set()

@@ -1,17 +1,35 @@
-"""The probability of each pair, over all matchings of a bipartite graph."""
+"""Matchings of a sparse bipartite graph: the best one, and each pair's probability over all.
+
+Each node is in at most one pair. A pair's `evidence` is its log odds, were it alone.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from camtrail_models.arrays import Floats, Integers
 
 MOST_TURNS = 200
 
 
-def chances(left: Integers, right: Integers, evidence: Floats) -> Floats:
-    """Each node is in at most one pair. `evidence` is a pair's log odds were it alone.
+def best_matching(left: Integers, right: Integers, evidence: Floats) -> NDArray[np.bool_]:
+    """Which pairs it holds. Each left node has a right one to itself, which stands for no match."""
+    worthwhile = evidence > 0
+    if not worthwhile.any():
+        return worthwhile
+    lefts = np.arange(left.max() + 1)
+    rows = np.concatenate([left[worthwhile], lefts]).astype(np.int32)
+    columns = np.concatenate([right[worthwhile], right.max() + 1 + lefts]).astype(np.int32)
+    # Whole numbers, as rounding errors can keep the solver from ending.
+    gains = 1 + np.concatenate([np.ceil(1000 * evidence[worthwhile]), np.zeros(len(lefts))])
+    _, partners = min_weight_full_bipartite_matching(csr_array((gains, (rows, columns))), True)
+    best: NDArray[np.bool_] = partners[left] == right
+    return best
 
-    This is loopy belief propagation, which always converges for matchings (Williams and Lau).
-    """
+
+def chances(left: Integers, right: Integers, evidence: Floats) -> Floats:
+    """By loopy belief propagation."""
     odds = np.exp(np.minimum(evidence, 25.0), dtype=np.float64)
     right_is_free = np.ones_like(odds)
     offer = odds

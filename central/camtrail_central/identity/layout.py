@@ -70,6 +70,8 @@ class Likeness(Struct, frozen=True):
     other_spread: float
     same_mean: float
     same_spread: float
+    knee: float = 2.0
+    """From this many spreads up, strangers thin out only exponentially: there are look-alikes."""
 
 
 class LookScale(Struct, frozen=True):

@@ -110,7 +110,7 @@ def _with_shares(visits: Visits, timing: Timing, pairs: Successions) -> list[Gat
 
 
 def _share(part: float, whole: float, prior: float, prior_weight: float) -> float:
-    return float(np.clip((part + prior * prior_weight) / (whole + prior_weight), 0.02, 1))
+    return float(np.clip((part + prior * prior_weight) / (whole + prior_weight), 0.005, 1))
 
 
 def bridges(visits: Visits, timing: Timing, links: list[Link]) -> list[Link]:

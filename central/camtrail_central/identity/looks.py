@@ -7,6 +7,7 @@ are strangers, and matched tracks are not.
 
 import numpy as np
 from msgspec.structs import astuple, replace
+from scipy.special import ndtr
 
 from camtrail_central.identity.layout import Likeness, LookScale
 from camtrail_central.identity.visits import Visits
@@ -17,6 +18,7 @@ HALF_RELIABLE_SHOTS = 0.35
 MOST_EVIDENCE, LEAST_EVIDENCE = 11.0, -8.0  # there are twins, and there are bad crops
 PRIOR_PAIRS = 12
 HALF_CENTRED_PEOPLE = 4
+KNEES = np.linspace(1, 4, 13)
 MOST_SHOTS = 6.0
 """The shots of one track are so alike that more than this add nothing."""
 
@@ -74,20 +76,21 @@ class Looks:
         both: Floats = np.sqrt(each[a] * each[b]) * (self.model[a] == self.model[b])
         return both
 
-    def evidence(self, a: Integers, b: Integers) -> Floats:
-        """Zero where either has no look, or the models differ."""
+    def evidence(self, a: Integers, b: Integers, *, bounded: bool = True) -> Floats:
+        """Zero where either has no look, or the models differ. Bounds would tie a ranking."""
         likeness = self._likeness[self.model[a], (self._camera[a] == self._camera[b]).astype(int)]
-        other, other_spread, same, same_spread = np.moveaxis(likeness, -1, 0)
+        other, other_spread, same, same_spread, knee = np.moveaxis(likeness, -1, 0)
         reliability = self.reliability(a, b)
         same = other + (same - other) * reliability
         same_spread = other_spread + np.maximum(same_spread - other_spread, 1e-3) * reliability
-        # Far enough below both means, the wider curve would win again.
+        # Far below or above both means the curves cross again, which would turn the order around.
         lowest = other - (same - other) / np.maximum((same_spread / other_spread) ** 2 - 1, 1e-9)
-        z = np.maximum(self.closeness(a, b), lowest)
-        ratio = ((z - other) / other_spread) ** 2 / 2 - ((z - same) / same_spread) ** 2 / 2
-        ratio += np.log(other_spread / same_spread)
-        bounded: Floats = np.clip(ratio, LEAST_EVIDENCE, MOST_EVIDENCE)
-        return bounded
+        highest = same + knee * same_spread**2 / other_spread
+        z = np.clip(self.closeness(a, b), lowest, highest)
+        ratio = _surprise((z - other) / other_spread, knee) - ((z - same) / same_spread) ** 2 / 2
+        ratio = (ratio + np.log(other_spread / same_spread)) * (reliability > 0)
+        evidence: Floats = np.clip(ratio, LEAST_EVIDENCE, MOST_EVIDENCE) if bounded else ratio
+        return evidence
 
 
 def learn_strangers(visits: Visits, first: Integers, second: Integers) -> dict[str, LookScale]:
@@ -163,7 +166,18 @@ def _with_strangers(prior: Likeness, z: Floats, weights: Floats) -> Likeness:
     mean = _blend(prior.other_mean, z, weights, PRIOR_PAIRS)
     spread = np.sqrt(_blend(prior.other_spread**2, (z - mean) ** 2, weights, PRIOR_PAIRS))
     same_mean = prior.same_mean + mean - prior.other_mean
-    return Likeness(mean, float(spread), same_mean, prior.same_spread)
+    deviations = ((z - mean) / spread)[weights > 0, None]
+    cost = weights[weights > 0] @ _surprise(deviations, KNEES) + weights.sum() * np.log(
+        ndtr(KNEES) + np.exp(-(KNEES**2) / 2) / (KNEES * np.sqrt(2 * np.pi))
+    )
+    knee = KNEES[np.argmin(cost + ((KNEES - prior.knee) / 0.4) ** 2)]
+    return Likeness(mean, float(spread), same_mean, prior.same_spread, float(knee))
+
+
+def _surprise(deviations: Floats, knee: Floats) -> Floats:
+    """Minus the log density of a Gaussian whose upper tail is exponential from `knee` on."""
+    surprise: Floats = (deviations**2 - np.maximum(deviations - knee, 0) ** 2) / 2
+    return surprise
 
 
 def _blend(prior: float, values: Floats, weights: Floats, prior_weight: float) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from camtrail_central.identity.candidates import successions
-from camtrail_central.identity.chances import chances
+from camtrail_central.identity.chances import best_matching, chances
 from camtrail_central.identity.cooccurrence import word_evidence
 from camtrail_central.identity.groups import Groups, Verdict
 from camtrail_central.identity.layout import Layout
@@ -21,7 +21,6 @@ from camtrail_central.identity.overlaps import TOGETHER_S, ground_evidence
 from camtrail_central.identity.timing import IsDown, Timing, never_down
 from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers
-from camtrail_models.assignment import assign
 
 MERGE_CHANCE = 0.6
 CANDIDATE_CHANCE = 0.1
@@ -139,7 +138,7 @@ def _weigh(
     _, ends = np.unique(np.where(own_end, len(visits) + rows, a[rows]), return_inverse=True)
     _, starts = np.unique(b[rows], return_inverse=True)
     chance = np.clip(chances(ends, starts, evidence[rows]), 1e-9, 1 - 1e-9)
-    chosen = _best_matching(ends, starts, evidence[rows])
+    chosen = best_matching(ends, starts, evidence[rows])
     rivals = logit(chance) - evidence[rows]
     parts = np.column_stack([chance, look[rows], edges.timing[rows], rivals]).tolist()
     return [
@@ -147,12 +146,3 @@ def _weigh(
         for at in np.argsort(-chance, kind="stable")
         if chance[at] >= CANDIDATE_CHANCE
     ]
-
-
-def _best_matching(ends: Integers, starts: Integers, evidence: Floats) -> NDArray[np.bool_]:
-    gains = np.zeros((ends.max(initial=0) + 1, starts.max(initial=0) + 1), np.float32)
-    gains[ends, starts] = evidence
-    best = np.zeros(gains.shape, bool)
-    for pair in assign(gains):
-        best[pair] = True
-    return best[ends, starts]

@@ -35,6 +35,7 @@ class Camera:
 
     def connect(self) -> None:
         """Raises CamtrailError if the camera does not answer."""
+        began_s = time.monotonic()
         try:
             if self.address.is_device:
                 container = av.open(self.address.secret, format="v4l2", timeout=SILENCE_S)
@@ -46,8 +47,10 @@ class Camera:
                     metadata_errors="replace",
                 )
         except av.FFmpegError as error:
+            # RTSP reports a handshake that timed out as invalid data.
+            cause = _cause(error, timed_out=time.monotonic() - began_s >= SILENCE_S)
             # Not chained: FFmpeg's own message holds the whole URL.
-            raise CamtrailError(f"Cannot reach {self.address.shown}: {_cause(error)}.") from None
+            raise CamtrailError(f"Cannot reach {self.address.shown}: {cause}.") from None
         try:
             video_stream(container, self.address.shown)
         except CamtrailError:
@@ -107,8 +110,8 @@ class Camera:
         raise CamtrailError(f"Lost {self.address.shown}: it ended the stream.")
 
 
-def _cause(error: av.FFmpegError) -> str:
-    if isinstance(error, av.ExitError | av.TimeoutError):
+def _cause(error: av.FFmpegError, timed_out: bool = False) -> str:
+    if timed_out or isinstance(error, av.ExitError | av.TimeoutError):
         return f"it sent nothing for {SILENCE_S:.0f} s"
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         return "it refused the user name or password"

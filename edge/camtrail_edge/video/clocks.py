@@ -2,6 +2,7 @@
 
 import time
 
+LEAP_S = 1.0
 LAG_ALLOWED_S = 0.5
 CATCH_UP_RATE = 0.5
 
@@ -13,36 +14,40 @@ def monotonic_ms() -> int:
 class MediaClock:
     """Seconds since the first frame.
 
-    A timestamp that is missing, repeated or backward counts as one usual step. If the stamps then
-    carry on from before the fault, so does this clock; if they stay back, it runs on from here.
+    A timestamp that is missing, repeated or a little backward is stepped over, and the stamps rule
+    again once they are ahead. After a leap backward, time runs on from where it was.
     """
 
     def __init__(self, usual_step_s: float) -> None:
         self._step_s = usual_step_s
         self._now_s: float | None = None
         self._stamp_s: float | None = None
+        self._frames_at_stamp = 1
         self._offset_s = 0.0
-        self._offset_before_fault_s: float | None = None
+        self._offset_before_leap_s = 0.0
 
     def tick(self, stamp_s: float | None) -> float:
         if self._now_s is None:
-            now_s = 0.0
-        elif stamp_s is None or self._stamp_s is None or stamp_s <= self._stamp_s:
-            now_s = self._now_s + self._step_s
-            if self._offset_before_fault_s is None:
-                self._offset_before_fault_s = self._offset_s
+            self._now_s, self._stamp_s = 0.0, stamp_s
+            self._offset_s = self._offset_before_leap_s = -(stamp_s or 0.0)
+        elif stamp_s is None or stamp_s == self._stamp_s:
+            self._frames_at_stamp += 1
+            self._now_s += self._step_s
         else:
-            now_s = stamp_s + self._offset_s
-            if self._offset_before_fault_s is not None:
-                resumed_s = stamp_s + self._offset_before_fault_s
-                now_s = min(now_s, max(resumed_s, self._now_s + self._step_s / 2))
-                self._offset_before_fault_s = None
-            elif now_s - self._now_s < 1:
-                self._step_s += 0.2 * (now_s - self._now_s - self._step_s)
-        if stamp_s is not None:
-            self._offset_s = now_s - stamp_s
-        self._now_s, self._stamp_s = now_s, stamp_s
-        return now_s
+            self._now_s = self._follow(stamp_s, self._now_s)
+            self._stamp_s, self._frames_at_stamp = stamp_s, 1
+        return self._now_s
+
+    def _follow(self, stamp_s: float, now_s: float) -> float:
+        if abs(stamp_s + self._offset_before_leap_s - now_s) < LEAP_S:
+            self._offset_s = self._offset_before_leap_s  # it was one wild stamp
+        self._offset_before_leap_s = self._offset_s
+        if self._stamp_s is None or stamp_s + self._offset_s < now_s - LEAP_S:
+            self._offset_s = now_s + self._step_s - stamp_s
+        elif 0 < (step_s := (stamp_s - self._stamp_s) / self._frames_at_stamp) < LEAP_S:
+            self._step_s += 0.2 * (step_s - self._step_s)
+        told_s = stamp_s + self._offset_s
+        return told_s if told_s > now_s else now_s + self._step_s / 4
 
 
 class ArrivalClock:

@@ -18,7 +18,7 @@ SIDE = 256
 WHOLE = np.array([0.0, 0, SIDE, SIDE])
 HEIGHT_RANGE = (26, 210)
 # A source that does not label a kind seldom shows it, unless that kind is people.
-UNLABELLED_TRUST = {kind: 0.02 if kind == "person" else 0.15 for kind in KINDS}
+UNLABELLED_TRUST = {kind: 0.02 if kind == "person" else 0.4 for kind in KINDS}
 
 
 @dataclass

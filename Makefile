@@ -1,0 +1,36 @@
+PYTHON ?= python3
+SHARED ?= ../shared
+
+.PHONY: demo test lint bench
+
+demo: .venv/.installed
+	.venv/bin/camtrail demo --site camtrail-demo
+
+test: .venv/.installed-test
+	.venv/bin/pytest
+
+lint: .venv/.installed-lint
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: .venv/.installed .venv-yardstick
+	.venv/bin/camtrail bench $(SHARED) $(if $(DATA),--data $(DATA))
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-%: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --editable ".[$*]"
+	touch $@
+
+# The peer and the scorers bring another OpenCV, so they live apart.
+.venv-yardstick: $(SHARED)/yardstick/requirements.txt
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --requirement $< || { rm -r $@; exit 1; }
+	touch $@

@@ -1,0 +1,149 @@
+"""A real `camtrail central run`, from a program and from a browser."""
+
+import re
+import shutil
+
+import cv2
+import httpx
+import pytest
+
+from support.command import camtrail, running
+from support.footage import pictures_of
+
+AWKWARD = "<img src=x onerror=alert(1)>'; --"
+
+
+@pytest.fixture(scope="module")
+def central(indexed, tmp_path_factory):
+    site = shutil.copytree(indexed, tmp_path_factory.mktemp("served") / "site")
+    (tracks := site.parent / "tracks.txt").write_text("1,1,10,10,20,50\n9,1,90,10,20,50\n")
+    with running("central", "run", "--port", 0, "--site", site) as process:
+        process.site, process.url = site, process.link().split("/api")[0]
+        camtrail(
+            "import", tracks, "--fps", 5, "--size", "320x240", "--camera", AWKWARD, "--site", site
+        )
+        yield process
+
+
+def new_link(central):
+    return camtrail("central", "login", "--site", central.site).stdout.strip()
+
+
+@pytest.fixture(scope="module")
+def client(central):
+    with httpx.Client(base_url=central.url, timeout=60) as session:
+        assert session.get(new_link(central)).status_code == 303
+        yield session
+
+
+@pytest.fixture(scope="module")
+def photograph(walkers):
+    """The second person, alone in the second camera."""
+    return cv2.imencode(".jpg", pictures_of(walkers[1])[190])[1].tobytes()
+
+
+def test_every_route_but_the_public_ones_answers_401_to_a_stranger_before_validation(central):
+    paths = httpx.get(f"{central.url}/openapi.json").json()["paths"]
+    guarded = [(m, p) for p in paths.keys() - {"/api/health", "/api/login"} for m in paths[p]]
+    assert len(guarded) > 10
+    with httpx.Client(base_url=central.url) as stranger:
+        for method, path in [*guarded, ("get", "/api/nothing")]:
+            response = stranger.request(method, re.sub(r"{\w+}", "x", path), content=b"{")
+            assert response.status_code == 401, (method, path)
+        assert stranger.get("/api/health").json() == {"status": "ok"}
+
+
+def test_link_works_once_and_signing_out_ends_the_session(central):
+    with httpx.Client(base_url=central.url) as session:
+        assert "HttpOnly" in session.get(central.link()).headers["set-cookie"]
+        assert httpx.get(central.link()).status_code == 401
+        stolen = dict(session.cookies)
+        assert session.get("/api/people").status_code == 200
+        session.post("/api/logout")
+    with httpx.Client(base_url=central.url, cookies=stolen) as thief:
+        assert thief.get("/api/people").status_code == 401
+
+
+def test_other_pages_and_other_host_names_are_refused(client):
+    assert client.post("/api/logout", headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
+    assert client.get("/api/people", headers={"Host": "camtrail.invalid"}).status_code == 400
+
+
+def test_people_come_with_thumbnails_from_both_cameras(client):
+    people = [each for each in client.get("/api/people").json() if AWKWARD not in each["cameras"]]
+    assert [each["cameras"] for each in people] == [["generated-1", "generated-2"]] * 3
+    picture = client.get(f"/api/tracks/{people[0]['sightings'][1]['track']}/thumbnail")
+    assert (picture.headers["content-type"], picture.content[:2]) == ("image/jpeg", b"\xff\xd8")
+
+
+def test_photograph_finds_both_tracks_of_its_person(client, photograph):
+    hits = client.post("/api/search/picture?limit=2", content=photograph).json()
+    assert [hit["person"] for hit in hits] == [2, 2]
+
+
+def test_decision_answers_with_the_new_journey(client):
+    first, second = client.get("/api/people/3/journey").json()
+    after = client.post("/api/people/3/reject", json={"track": second["track"]}).json()
+    assert [step["track"] for step in after if step["person"] == 3] == [first["track"]]
+    again = client.post("/api/people/3/confirm", json={"track": second["track"]}).json()
+    assert [step["status"] for step in again] == ["first", "confirmed"]
+
+
+def test_follow_and_layout_rules_go_together(client):
+    rule = {"origin": AWKWARD, "destination": "generated-1", "median_s": 20}
+    assert client.put("/api/layout/rules", json=rule).status_code == 204
+    assert [k["origin"] for k in client.get("/api/layout").json() if k["kind"] == "added"] == [
+        AWKWARD
+    ]
+    person = next(p["person"] for p in client.get("/api/people").json() if AWKWARD in p["cameras"])
+    follow = client.post("/api/follows", json={"person": person}).json()
+    assert follow["last"]["camera"] == AWKWARD
+    assert client.delete(f"/api/follows/{follow['follow']}").status_code == 204
+    assert client.get("/api/follows").json() == []
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "cause"),
+    [
+        ("GET", "people/999/journey", None, 404, "no person 999"),
+        ("GET", f"people/{2**70}/journey", None, 422, "less than"),
+        ("GET", "people?before=0001-01-01T00:00:00Z", None, 422, "greater than"),
+        ("GET", "tracks/5/thumbnail", None, 404, "no picture"),
+        ("POST", "search/picture", {}, 400, "not a whole picture"),
+        ("POST", "people/1/merge", {"other": 1}, 400, "one person already"),
+        (
+            "PUT",
+            "layout/rules",
+            {"origin": "x", "destination": "y", "median_s": 1},
+            400,
+            "no camera",
+        ),
+    ],
+)
+def test_bad_request_is_told_its_cause(client, method, path, body, status, cause):
+    response = client.request(method, f"/api/{path}", json=body)
+    assert response.status_code == status
+    assert cause in response.text
+
+
+def test_console_signs_in_lists_people_searches_and_keeps_names_as_text(central, photograph):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page()
+        errors = []
+        page.on("pageerror", errors.append)
+        page.goto(central.url)
+        playwright.expect(page.get_by_role("alert")).to_contain_text("sign-in link")
+        page.goto(new_link(central))
+        playwright.expect(page.locator(".person")).to_have_count(4)
+        playwright.expect(page.locator(".person b").first).to_have_text(AWKWARD)
+        thumbnail = page.locator(".person img").last
+        playwright.expect(thumbnail).not_to_have_js_property("naturalWidth", 0)
+        upload = {"name": "who.jpg", "mimeType": "image/jpeg", "buffer": photograph}
+        page.set_input_files("#picture", upload)
+        playwright.expect(page.locator("#results li").first).to_contain_text("person 2")
+        page.get_by_role("button", name="Sign out").click()
+        playwright.expect(page.locator(".person")).to_have_count(0)
+        assert errors == []

@@ -1,0 +1,67 @@
+import itertools
+import socket
+import threading
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+
+from camtrail_edge.video import camera as camera_module
+from camtrail_edge.video.address import Address
+from camtrail_edge.video.camera import Camera
+from camtrail_edge.video.clocks import monotonic_ms
+from camtrail_wire.errors import CamtrailError
+from support.command import free_port
+from support.rtsp import PASSWORD, rtsp_server
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "rtsp://admin:se@cr#et/:x@127.0.0.1/main",
+        "rtsp://127.0.0.1/main?token=secret",
+        "rtsp://127.0.0.1/user=admin_password=secret_channel=1",
+    ],
+)
+def test_no_secret_is_in_what_is_shown(source):
+    shown = repr(Address.parse(source))
+    assert "127.0.0.1" in shown
+    assert "se" not in shown.split("127.0.0.1")[0].replace("Address", "")
+    assert "cr" not in shown
+
+
+def test_camera_connects_with_an_awkward_password_and_comes_back_after_an_outage(
+    walkers, tmp_path, caplog
+):
+    port, stop = free_port(), threading.Event()
+    camera = Camera(Address.parse(f"rtsp://viewer@127.0.0.1:{port}/0", PASSWORD))
+    frames = filter(None, itertools.islice(camera.frames(stop), 400))
+    try:
+        with rtsp_server(tmp_path, walkers[:1], port) as host:
+            with pytest.raises(CamtrailError, match="refused the user name or password") as refused:
+                Camera(Address.parse(f"rtsp://viewer:wrong-secret@{host}/0")).connect()
+            assert "wrong-secret" not in str(refused.value)
+            Camera(Address.parse(f"rtsp://viewer:{quote(PASSWORD)}@{host}/0")).connect()
+            before = list(itertools.islice(frames, 20))
+        with rtsp_server(tmp_path, walkers[:1], port):
+            after = next(frame for frame in frames if frame.footage != before[0].footage)
+    finally:
+        stop.set()
+    assert before[0].size == (640, 360)
+    assert (np.diff([frame.time_ms for frame in [*before, after]]) > 0).all()
+    assert after.time_ms <= monotonic_ms() + 100
+    assert "Trying again" in caplog.text
+    assert "w%" not in caplog.text
+
+
+def test_server_that_accepts_and_says_nothing_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(camera_module, "SILENCE_S", 1.0)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        camera = Camera(Address.parse(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/x"))
+        with pytest.raises(CamtrailError, match="sent nothing"):
+            camera.connect()
+
+
+def test_missing_device_is_named():
+    with pytest.raises(CamtrailError, match="/dev/video987: No such file"):
+        Camera(Address.parse("/dev/video987")).connect()

@@ -1,0 +1,1 @@
+"""Builders and real parts that several test files use."""

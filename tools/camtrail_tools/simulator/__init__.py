@@ -1,0 +1,1 @@
+"""A seeded site with ground truth, as records or as footage of drawn figures."""
