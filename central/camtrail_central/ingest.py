@@ -90,7 +90,7 @@ class Ingest(ExitStack):
             self._socket.ipv6 = "[" in address
             self._socket.bind(address)
         except zmq.ZMQError as error:
-            reason = zmq.strerror(error.errno)
+            reason = zmq.strerror(error.errno or 0)
             raise CamtrailError(f"Cannot listen for boxes at {address}: {reason}.") from error
         return self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from camtrail_models.arrays import Floats
 from camtrail_wire.kinds import Kind
 from camtrail_wire.path import Path
-from camtrail_wire.records import TRACKS_PER_EPOCH, Colour
+from camtrail_wire.records import TRACKS_PER_EPOCH, Appearance, Colour
 from camtrail_wire.vectors import unpack_vector, unpack_words
 
 
@@ -29,6 +29,10 @@ class Look:
         lower: Colour | None,
     ) -> "Look":
         return cls(model, unpack_vector(vector), unpack_words(words), shots, upper, lower)
+
+    @classmethod
+    def of(cls, seen: Appearance) -> "Look":
+        return cls.unpack(seen.model, seen.vector, seen.words, seen.shots, seen.upper, seen.lower)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

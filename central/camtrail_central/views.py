@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Self
+from typing import Any, Self
 
 from camtrail_central.archive.reader import Sighting
 from camtrail_wire.kinds import Kind
@@ -18,7 +18,9 @@ def iso(time_ms: int) -> str:
 
 def to_ms(moment: datetime) -> int:
     """A time with no offset is in this machine's zone."""
-    return ((moment if moment.tzinfo else moment.astimezone()) - _EPOCH) // timedelta(milliseconds=1)
+    return ((moment if moment.tzinfo else moment.astimezone()) - _EPOCH) // timedelta(
+        milliseconds=1
+    )
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,17 @@ class SightingView:
     ended: bool
 
     @classmethod
-    def of(cls, sighting: Sighting, **more: object) -> Self:
-        span = iso(sighting.start_ms), iso(sighting.end_ms)
-        about = sighting.person, sighting.track, sighting.kind, bool(sighting.ended)
-        return cls(sighting.camera, *span, *about, **more)
+    def of(cls, sighting: Sighting, **more: Any) -> Self:
+        return cls(
+            sighting.camera,
+            iso(sighting.start_ms),
+            iso(sighting.end_ms),
+            sighting.person,
+            sighting.track,
+            sighting.kind,
+            bool(sighting.ended),
+            **more,
+        )
 
 
 @dataclass(frozen=True)

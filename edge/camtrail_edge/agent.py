@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from camtrail_edge.analysis import Analysis, Models
 from camtrail_edge.reporter import Reporter
 from camtrail_edge.settings import AnalysisSettings
+from camtrail_edge.tracking.tracker import REVISABLE_MS
 from camtrail_edge.video.frame import Frame
 from camtrail_wire.records import Record, Watched
 
 COMMIT_MS = 10_000
 QUIET_COMMIT_MS = 60_000  # an empty scene should not wear the card out
-REVISABLE_MS = 4000  # the tracker may still trim or split this much of the recent past
 PROVISIONAL_MS = 1000
 SILENT_SECONDS = 3
 
@@ -68,7 +68,7 @@ class Agent:
             self._outlets.show(self._reporter.provisional())
 
     def _commit(self, analysis: Analysis, until_ms: int) -> None:
-        """Commit every track up to one moment, so that a resumed recording can start right there."""
+        """Commit every track up to one moment, so that a recording can resume right there."""
         done = [frame for frame in self._uncommitted if frame[0] <= until_ms]
         watched = Watched(analysis.stage.footage, done[0][0], *done[-1])
         self._outlets.commit([*self._reporter.durable(until_ms), watched])

@@ -31,7 +31,7 @@ def plan_regions(interest: Floats, width: int, height: int) -> Floats:
         if extra[pair] > CALL_COST_PIXELS:
             break
         regions = np.vstack([np.delete(regions, pair, axis=0), hulls[pair]])
-    return np.minimum(regions, (width, height, width, height))
+    return np.asarray(np.minimum(regions, (width, height, width, height)))
 
 
 def detect_around(

@@ -104,7 +104,7 @@ class Reporter:
             pack_vector(album.look),
             hash_vector(album.look),
             pack_words(words),
-            sum(qualities),
+            album.worth,
             *clothing_colours(words),
             thumbnail,
         )

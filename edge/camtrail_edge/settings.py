@@ -6,7 +6,7 @@ from camtrail_wire.toml_files import Table
 
 
 class AnalysisSettings(Table):
-    rate_hz: float = Field(5, ge=1, le=30)
+    rate_hz: float = Field(default=5, ge=1, le=30)
     """Frames analysed each second. More follows fast movers better; CPU grows in step."""
-    detector_side: int = Field(512, ge=128, le=1920)
-    """The frame's long side for the detector. More finds smaller people; CPU grows as its square."""
+    detector_side: int = Field(default=512, ge=128, le=1920)
+    """The frame's long side for the detector. More finds smaller people, at more CPU."""

@@ -96,7 +96,8 @@ class Store:
             )
             number, last = database.execute(
                 """INSERT INTO epochs (id, camera, boot, last) VALUES (?, ?, ?, ?)
-                ON CONFLICT (id) DO UPDATE SET last = last + excluded.last RETURNING number, last""",
+                ON CONFLICT (id) DO UPDATE SET last = last + excluded.last
+                RETURNING number, last""",
                 (epoch.id, epoch.camera, None if file else self._boot, len(records)),
             ).fetchone()
             numbered = enumerate(records, last - len(records) + 1)
@@ -146,7 +147,8 @@ class Store:
                 (epoch.id,),
             ).fetchone()
             rows = database.execute(
-                "SELECT body FROM records WHERE epoch = ? AND sequence > ? ORDER BY sequence LIMIT ?",
+                """SELECT body FROM records WHERE epoch = ? AND sequence > ?
+                ORDER BY sequence LIMIT ?""",
                 (number, after, MAX_BATCH_RECORDS),
             )
             bodies, size = [], 0

@@ -122,13 +122,8 @@ class Uplink:
     def _greet(self, socket: "zmq.Socket[bytes]") -> None:
         # The first answer may have waited for the connection, and so says little about the clock.
         epochs = list(self._store.epochs())[-MAX_HELLO_EPOCHS:]
-        for asked in (epochs, []):
-            answer = self._ask(socket, Hello(PROTOCOL, monotonic_ms(), asked))
-            if not isinstance(answer, Standing):
-                self._say(f"Central refuses this box: {getattr(answer, 'reason', answer)}")
-                self._stop.wait(HELLO_S)
-                raise _SilenceError
-            self._cursors |= answer.cursors
+        self._cursors |= self._hello(socket, epochs).cursors
+        answer = self._hello(socket, [])
         round_trip_ms = monotonic_ms() - answer.echo_ms
         if round_trip_ms <= CLOCK_ROUND_TRIP_MS or not self._store.clock_is_measured:
             self._store.set_clock_offset(answer.utc_ms - answer.echo_ms - round_trip_ms // 2)
@@ -139,6 +134,15 @@ class Uplink:
         if time.monotonic() - self._pruned_s > PRUNE_S:
             self._pruned_s = time.monotonic()
             self._store.prune(self._cursors, self._keep_s)
+
+    def _hello(self, socket: "zmq.Socket[bytes]", epochs: list[Epoch]) -> Standing:
+        answer = self._ask(socket, Hello(PROTOCOL, monotonic_ms(), epochs))
+        if isinstance(answer, Standing):
+            return answer
+        if isinstance(answer, Refusal):
+            self._say(f"Central refuses this box: {answer.reason}")
+            self._stop.wait(HELLO_S)
+        raise _SilenceError
 
     def _deliver(self, socket: "zmq.Socket[bytes]", until_s: float) -> None:
         while not self._stop.is_set() and time.monotonic() < until_s:

@@ -8,3 +8,4 @@ Picture = NDArray[np.uint8]
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
+Mask = NDArray[np.bool_]

@@ -6,9 +6,8 @@ from typing import Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from camtrail_models.arrays import Floats, Integers, Picture
+from camtrail_models.arrays import Floats, Integers, Mask, Picture
 from camtrail_models.grid import STRIDES, cells
 from camtrail_models.manifest import BUNDLED_DETECTOR, DetectorManifest
 from camtrail_models.session import Session
@@ -30,7 +29,7 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, rows: NDArray[np.bool_] | Integers) -> Self:
+    def __getitem__(self, rows: Mask | Integers) -> Self:
         return type(self)(self.boxes[rows], self.scores[rows], self.kinds[rows])
 
     @classmethod

@@ -30,7 +30,7 @@ class Embedder:
         digest = hashlib.sha256(self._session.file.read_bytes())
         digest.update(feed.tobytes() + manifest.colour_order.encode())
         self.name = digest.hexdigest()[:16]
-        """Changes with the weights and with how they are fed, for then vectors cannot be compared."""
+        """Changes with the weights and how they are fed, as vectors then cannot be compared."""
 
     def resized(self, crop: Picture) -> Picture:
         shrinking = crop.shape[0] > 2 * self.manifest.input_size[1]

@@ -14,7 +14,7 @@ _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 
 class Session:
-    """Runs on the calling thread: cameras are what run side by side, and one core each is cheaper."""
+    """Runs on the calling thread, which costs least. It is cameras that run side by side."""
 
     def __init__(self, manifest: Manifest, manifest_path: Path) -> None:
         self.file = manifest_path.parent / manifest.file
@@ -50,7 +50,7 @@ class Session:
             if isinstance(fixed, int) and fixed != given:
                 shape = " x ".join(str(side or "any") for side in self._input.shape)
                 raise self.misfit(
-                    f"it takes {shape} (batch, colours, height, width), which input_size contradicts"
+                    f"it takes {shape} (batch, colours, height, width), unlike input_size"
                 )
         try:
             return self.run(np.full((height, width, 3), 114, np.uint8))

@@ -34,7 +34,7 @@ _TORSO, _LEGS = slice(2, 4), slice(5, 7)
 
 
 def _weights() -> Floats:
-    """Stripes overlap, to allow for a loose box. The sides are mostly background, and count less."""
+    """Stripes overlap, to allow for a loose box. The sides, mostly background, count less."""
     rows = (np.arange(_HEIGHT) + 0.5) / _HEIGHT * STRIPES - 0.5
     down = np.exp(-0.5 * ((rows - np.arange(STRIPES)[:, None]) / 0.55) ** 2)
     across = np.exp(-0.5 * (np.linspace(-1, 1, _WIDTH) / 0.38) ** 2)

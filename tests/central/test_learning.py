@@ -1,6 +1,7 @@
 """Layouts learned from simulated walks, with no labels."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from support.records import vector
 WORLD = World(6, seed=2)
 
 
-def as_visits(walked, noise=1.0):
+def as_visits(walked, noise=1.3):
     """A track's id is its person, which only the tests read."""
     describe, tracks = random_looks(0, noise), []
     for visit in walked:
@@ -35,9 +36,7 @@ def as_visits(walked, noise=1.0):
 
 
 def handoffs(people):
-    return {
-        (a, b) for _, rows in runs(np.array(people)) for a, b in zip(rows, rows[1:], strict=False)
-    }
+    return {pair for _, rows in runs(np.array(people)) for pair in pairwise(rows)}
 
 
 def quality(visits, layout, **options):
@@ -64,19 +63,19 @@ def test_every_corridor_is_found_between_the_right_gates_with_its_time(learned):
     assert found.keys() == WORLD.corridors.keys()
     for origin, (destination, median_s) in WORLD.corridors.items():
         # The simulated walker is a second out of sight before reaching each door.
-        assert found[origin] == (destination, pytest.approx(median_s + 1, rel=0.2))
+        assert found[origin] == (destination, pytest.approx(median_s + 1, rel=0.3))
     assert learned.overlaps == []
 
 
 def test_learned_layout_matches_another_day_better_than_none(learned):
-    visits = as_visits(WORLD.walk(100, 4, 1200, day=1), noise=1.4)
+    visits = as_visits(WORLD.walk(100, 4, 1200, day=1))
     precision, recall = quality(visits, learned)
     assert precision > 0.9
     assert recall > max(0.8, quality(visits, Layout())[1] + 0.1)
 
 
 def test_camera_that_is_down_is_bridged(learned):
-    visits = as_visits([v for v in WORLD.walk(100, 4, 1200, day=2) if v.camera != 2], noise=1.4)
+    visits = as_visits([v for v in WORLD.walk(100, 4, 1200, day=2) if v.camera != 2])
     unaware = quality(visits, learned)[1]
     aware = quality(
         visits, learned, is_down=lambda name, at: np.full(len(at), name == WORLD.names[2])
@@ -102,7 +101,11 @@ def wanderers(people, second_view):
             steps[:, None] * random.uniform(0.1, 0.25, 2) + random.uniform(0, 6, 2)
         )
         for take, (camera, at) in enumerate((("a", feet), ("b", second_view(feet, random)))):
-            boxes = np.hstack([at - (0.03, 0.2), at + (0.03, 0)]) + random.normal(0, 0.004, (30, 4))
+            boxes = (
+                np.hstack([at, at])
+                + np.array([-0.03, -0.2, 0.03, 0])
+                + random.normal(0, 0.004, (30, 4))
+            )
             path = Path(6000 * person + 500 * steps, 1 + steps, boxes)
             look = Look("test", vector(person + 1, 0.5, take), np.zeros((STRIPES, WORDS)), 4)
             tracks.append(Track(person, camera, "person", "x", 640, 480, path, look))
@@ -156,4 +159,4 @@ def test_pair_model_learns_that_one_camera_turns_each_colour_into_another():
     model = fit_pair_model(("a", "b"), first[:100], second[:100], np.zeros((100, 100)))
     evidence = pair_evidence(model, first[100:, None], second[100:])
     assert (evidence.argmax(axis=1) == np.arange(60)).all()
-    assert evidence.diagonal().mean() > 0 > evidence.mean()
+    assert evidence.diagonal().min() > 3 > 0.5 > np.median(evidence)

@@ -37,9 +37,9 @@ def test_twins_in_two_places_at_once_are_two_people(scene):
 
 
 def test_track_broken_by_a_pillar_is_joined_though_its_looks_are_poor(scene):
-    before = scene.see(1, "hall", 0, 4, noise=1.3, left=0.05, right=0.4)
-    elsewhere = scene.see(1, "hall", 5, 4, noise=1.3, left=0.9, right=0.5)
-    after = scene.see(1, "hall", 5, 4, noise=1.3, left=0.49, right=0.85)
+    before = scene.see(1, "hall", 0, 4, noise=1.3, shots=0.2, left=0.05, right=0.4)
+    elsewhere = scene.see(1, "hall", 5, 4, noise=1.3, shots=0.2, left=0.9, right=0.5)
+    after = scene.see(1, "hall", 5, 4, noise=1.3, shots=0.2, left=0.49, right=0.85)
     assert scene.together(before, after)
     assert not scene.together(before, elsewhere)
 

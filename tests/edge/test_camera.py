@@ -1,6 +1,8 @@
+import base64
 import itertools
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import numpy as np
@@ -65,3 +67,24 @@ def test_server_that_accepts_and_says_nothing_is_given_up_on(monkeypatch):
 def test_missing_device_is_named():
     with pytest.raises(CamtrailError, match="/dev/video987: No such file"):
         Camera(Address.parse("/dev/video987")).connect()
+
+
+def test_password_reaches_the_camera_exactly_as_it_was_typed():
+    """Against a stand-in, since mediamtx takes no password with a colon."""
+    typed = "a:b@c#d/e%f"
+
+    def ask_for_a_password(listener):
+        connection, _ = listener.accept()
+        with connection:
+            connection.recv(4096)
+            challenge = 'WWW-Authenticate: Basic realm="camera"'
+            connection.sendall(f"RTSP/1.0 401 No\r\nCSeq: 1\r\n{challenge}\r\n\r\n".encode())
+            return connection.recv(4096)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
+        listener.settimeout(30)
+        request = threads.submit(ask_for_a_password, listener)
+        source = f"rtsp://admin:{typed}@127.0.0.1:{listener.getsockname()[1]}/main"
+        with pytest.raises(CamtrailError, match="Cannot reach"):
+            Camera(Address.parse(source)).connect()
+        assert base64.b64encode(f"admin:{typed}".encode()) in request.result()

@@ -34,10 +34,10 @@ def piece(track, start_s, end_s, ended=True, kind="person", **where):
     return Piece(track, kind, "film", 1000, 500, path(start_s, end_s, **where).pack(), ended)
 
 
-def appearance(track, look, model="test", thumbnail=b"jpeg"):
+def appearance(track, look, model="test", shots=5):
     words = bytes(STRIPES * WORDS)
     return Appearance(
-        track, model, pack_vector(look), hash_vector(look), words, 5, "red", None, thumbnail
+        track, model, pack_vector(look), hash_vector(look), words, shots, "red", None, b"jpeg"
     )
 
 
@@ -58,11 +58,11 @@ class Scene:
         self._writer.close()
         self.archive.close()
 
-    def see(self, person, camera, start_s, seconds=6, noise=0.35, ended=True, **where):
+    def see(self, person, camera, start_s, seconds=6, noise=0.35, ended=True, shots=5, **where):
         number, epoch = next(self._numbers), Epoch(camera, "one")
         records = [
             piece(number, start_s, start_s + seconds, ended, zero_ms=self._zero_ms, **where),
-            appearance(number, vector(person, noise, number)),
+            appearance(number, vector(person, noise, number), shots=shots),
             Watched("film", self._zero_ms, self._zero_ms + 86_400_000, 864_000),
         ]
         self._writer.write(batch(records, self._writer.cursor(epoch) + 1, camera))

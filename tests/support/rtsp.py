@@ -13,7 +13,7 @@ import pytest
 
 from support.command import eventually, free_port
 
-PASSWORD = "p@ss#w%41:rd/x"
+PASSWORD = "p@ss#w%41rd/x"  # mediamtx turns down any with a colon
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from camtrail_wire.errors import CamtrailError
 
 
 def embed_folders(embedder: Embedder, folders: list[Path], out: Path) -> None:
-    for folder in (*folders, out.parent):
-        if (folder.exists() and not folder.is_dir()) or (folder in folders and not folder.exists()):
+    for folder in folders:
+        if not folder.is_dir():
             raise CamtrailError(f"{folder} is not a folder.")
     found = (path for folder in folders for path in sorted(folder.resolve().rglob("*")))
     paths = [
@@ -30,9 +30,7 @@ def embed_folders(embedder: Embedder, folders: list[Path], out: Path) -> None:
     with out.open("wb") as file:
         np.savez(file, names=names, vectors=np.stack(list(vectors.values())))
     if repeats := len(names) - len(set(names)):
-        say(
-            f"Note: {counted(repeats, 'name')} recur. Rows are in the order of the folders and paths."
-        )
+        say(f"Note: {counted(repeats, 'name')} recur. Rows are in order of folder and path.")
     say(f"Wrote {counted(len(vectors), 'vector')} to {out}.")
 
 

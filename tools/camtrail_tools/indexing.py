@@ -67,8 +67,13 @@ def index(
 
 def run_all(jobs: Iterable[Callable[[], None]], at_once: int, stop: threading.Event) -> None:
     """If one fails, the others stop at their next frame, and the failure is raised."""
+
+    def unless_stopped(job: Callable[[], None]) -> None:
+        if not stop.is_set():
+            job()
+
     with ThreadPoolExecutor(at_once) as threads:
-        running = [threads.submit(lambda job: stop.is_set() or job(), job) for job in jobs]
+        running = [threads.submit(unless_stopped, job) for job in jobs]
         done, _ = wait(running, return_when=FIRST_EXCEPTION)
         if any(job.exception() for job in done):
             stop.set()

@@ -38,7 +38,7 @@ def local_box(site: Site, cameras: Iterable[str], service: Service | None = None
     """
     if site.settings.edge.central:
         raise CamtrailError(
-            f"{site.folder} is a box that delivers to {site.settings.edge.central}. Use another --site."
+            f"{site.folder} is a box of {site.settings.edge.central}. Use another --site."
         )
     with ExitStack() as stack:
         if service is None:
@@ -59,7 +59,7 @@ def local_box(site: Site, cameras: Iterable[str], service: Service | None = None
 def take_on(
     site: Site, box: Box, inputs: list[Input], begin_ms: int | None = None
 ) -> dict[int, FileProgress]:
-    """Plan again now that the box is ours, and return the unfinished files by their place in `inputs`."""
+    """Plan again now that the box is ours. Returns the unfinished files by place in `inputs`."""
     before = known(site)
     planned = plan(inputs, before, begin_ms)
     box.store.note(planned)

@@ -16,7 +16,7 @@ _HEADINGS = (r"frame", r"id", r"left|x", r"top|y", r"width|w\b", r"height|h\b")
 
 
 def read_mot(path: Path) -> Floats:
-    """Rows of the six columns, by id and then frame. Those marked with a 0 after them are left out."""
+    """Rows of the six columns, by id and then frame. A 0 in the seventh leaves a row out."""
     if path.stat().st_size > MAX_BYTES:
         raise CamtrailError(f"{path} is too large: a track file may have {MAX_BYTES >> 20} MB.")
     values = array("d")
@@ -47,7 +47,7 @@ def read_mot(path: Path) -> Floats:
     ):
         if wrong.any():
             raise CamtrailError(f"{path}, line {rows[wrong, 7].min():.0f}: {why}.")
-    return rows[:, :6]
+    return np.asarray(rows[:, :6])
 
 
 def _cells(line: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A running central with its console."""
 
+import os
 import socket
 import threading
 from collections.abc import Iterator
@@ -64,5 +65,5 @@ def _listen(port: int | None) -> socket.socket:
         if port is None:
             return _listen(0)
         raise CamtrailError(
-            f"Cannot serve on port {port}: {error.strerror.split(' (')[0]}."
+            f"Cannot serve on port {port}: {os.strerror(error.errno or 0)}."
         ) from error

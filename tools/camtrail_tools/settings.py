@@ -28,7 +28,7 @@ class EdgeSettings(Table):
     """Central's `link`, as this box reaches it."""
     central_key: str | None = None
     """Central's public key, which `camtrail central enrol` prints."""
-    keep_days: float = Field(7, ge=0)
+    keep_days: float = Field(default=7, ge=0)
     """How long delivered records stay on the box, to refill a central restored from a backup."""
 
 

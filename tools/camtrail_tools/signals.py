@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def stop_on_signal() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event, so that work ends at a commit. A second one ends the process at once."""
+    """Ctrl-C sets the event, so that work ends at a commit. A second one ends the process."""
     stop = threading.Event()
 
     def handle(number: int, _frame: object) -> None:

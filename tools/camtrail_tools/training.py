@@ -44,9 +44,7 @@ def export(network: str, recipe_file: Path, data: Path, checkpoint: Path, out: P
         manifest = exporting.export_embedder(
             read_toml(recipe_file, EmbedderRecipe), data, checkpoint, out
         )
-    say(
-        f"Wrote {manifest}. To use it, set `{network}` to that path under [models] in settings.toml."
-    )
+    say(f"Wrote {manifest}. To use it, set `{network}` under [models] in settings.toml.")
 
 
 def label(clips: list[Path], out: Path) -> None:

@@ -61,7 +61,7 @@ class Path:
         forward[1:] = (clocks[:, 1:] > np.maximum.accumulate(clocks, axis=1)[:, :-1]).all(axis=0)
         return whole[forward]
 
-    def at_times(self, times_ms: NDArray[np.number]) -> NDArray[np.float64]:
+    def at_times(self, times_ms: NDArray[np.integer | np.floating]) -> NDArray[np.float64]:
         return np.column_stack([np.interp(times_ms, self.times_ms, side) for side in self.boxes.T])
 
     def at_frames(self, frames: NDArray[np.integer]) -> NDArray[np.float64]:

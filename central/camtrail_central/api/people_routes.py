@@ -32,7 +32,7 @@ def people(
     before: Annotated[AwareDatetime | None, Query(gt=datetime(1970, 1, 1, tzinfo=UTC))] = None,
 ) -> list[PersonView]:
     """Latest seen first. For the next page, pass the last one's `end` as `before`."""
-    found = journeys.recent_people(archive, limit, before and to_ms(before))
+    found = journeys.recent_people(archive, limit, to_ms(before) if before else None)
     return [PersonView.of(sightings) for sightings in found]
 
 
@@ -59,7 +59,7 @@ def merge(archive: Opened, person: Number, other: Field) -> list[StepView]:
 def decide(
     archive: Opened, person: Number, decision: Literal["confirm", "reject", "split"], track: Field
 ) -> list[StepView]:
-    """Say that a track is this person, that it is not, or that it is somebody else from there on."""
+    """Say that a track is this person, that it is not, or that from there on it is another."""
     decisions.ABOUT_A_TRACK[decision](archive, person, track)
     settle(archive, REMATCH_PATIENCE_S)
     return journey(archive, person)

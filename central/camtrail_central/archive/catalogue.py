@@ -10,7 +10,11 @@ MIGRATIONS = (
     -- Kept by people.
     CREATE TABLE enrolments (key TEXT NOT NULL, camera TEXT NOT NULL, PRIMARY KEY (key, camera));
     CREATE TABLE tokens (digest BLOB PRIMARY KEY, use TEXT NOT NULL, expires_s INTEGER NOT NULL);
-    CREATE TABLE decisions (id INTEGER PRIMARY KEY, same INTEGER NOT NULL, made_ms INTEGER NOT NULL);
+    CREATE TABLE decisions (
+        id INTEGER PRIMARY KEY,
+        same INTEGER NOT NULL,
+        made_ms INTEGER NOT NULL
+    );
     CREATE TABLE decided_tracks (
         decision INTEGER NOT NULL REFERENCES decisions,
         side INTEGER NOT NULL,

@@ -76,7 +76,8 @@ def _copy_changes(
         query = "SELECT camera, id, start_ms, end_ms, last_frame FROM footage WHERE revision > ?"
         catalogue.executemany(
             """INSERT INTO footage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-            end_ms = max(end_ms, excluded.end_ms), last_frame = max(last_frame, excluded.last_frame)""",
+            end_ms = max(end_ms, excluded.end_ms),
+            last_frame = max(last_frame, excluded.last_frame)""",
             map(tuple, shard.execute(query, (reached,))),
         )
         span_ms = shard.execute("SELECT min(start_ms), max(end_ms) FROM footage").fetchone()

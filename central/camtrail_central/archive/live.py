@@ -38,9 +38,7 @@ class LiveTracks:
             path = Path.unpack(piece.path).shifted(message.clock_offset_ms)
             if len(path):
                 number, seen = track_id(epoch_number, piece.track), looks.get(piece.track)
-                look = seen and Look.unpack(
-                    seen.model, seen.vector, seen.words, seen.shots, seen.upper, seen.lower
-                )
+                look = Look.of(seen) if seen else None
                 place = message.epoch.camera, piece.kind, piece.footage, piece.width, piece.height
                 track = Track(number, *place, path, look, piece.ended)
                 shown[number] = _Shown(track, seen.thumbnail if seen else b"", now_s)

@@ -104,7 +104,7 @@ def read_tracks(shard: sqlite3.Connection, ids: Collection[int]) -> list[Track]:
     paths = read_paths(shard, ids)
     return [
         Track(
-            *row[:6],
+            *(row["id"], row["camera"], row["kind"], row["footage"], row["width"], row["height"]),
             paths[row["id"]],
             Look.unpack(*row[8:]) if row["model"] else None,
             bool(row["ended"]),

@@ -1,20 +1,19 @@
 """The pairs of tracks, one after the other, that are worth weighing."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from camtrail_central.identity.layout import HORIZON_S
 from camtrail_central.identity.looks import Looks
-from camtrail_central.identity.timing import OTHER_VIEW_SLACK_S, Timing
+from camtrail_central.identity.timing import SLACK_S, Timing
 from camtrail_central.identity.visits import Visits
-from camtrail_models.arrays import Integers
+from camtrail_models.arrays import Integers, Mask
 
 BLOCK = 128
 HOPELESS = -14.0
 
 
 def successions(
-    visits: Visits, looks: Looks, timing: Timing, free: NDArray[np.bool_], each: int
+    visits: Visits, looks: Looks, timing: Timing, free: Mask, each: int
 ) -> tuple[Integers, Integers]:
     """For every track, the `each` likeliest to have come before it. One of a pair must be free."""
     found = [np.zeros((2, 0), int)]
@@ -22,7 +21,7 @@ def successions(
         for at in range(0, len(later_rows), BLOCK):
             later = later_rows[at : at + BLOCK]
             in_reach = (visits.end_s >= visits.start_s[later[0]] - HORIZON_S) & (
-                visits.end_s <= visits.start_s[later[-1]] + OTHER_VIEW_SLACK_S
+                visits.end_s <= visits.start_s[later[-1]] + SLACK_S
             )
             earlier = np.flatnonzero(in_reach & may_precede)[:, None]
             if not len(earlier):

@@ -4,16 +4,15 @@ Each node is in at most one pair. A pair's `evidence` is its log odds, were it a
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 
 MOST_TURNS = 200
 
 
-def best_matching(left: Integers, right: Integers, evidence: Floats) -> NDArray[np.bool_]:
+def best_matching(left: Integers, right: Integers, evidence: Floats) -> Mask:
     """Which pairs it holds. Each left node has a right one to itself, which stands for no match."""
     worthwhile = evidence > 0
     if not worthwhile.any():
@@ -24,7 +23,7 @@ def best_matching(left: Integers, right: Integers, evidence: Floats) -> NDArray[
     # Whole numbers, as rounding errors can keep the solver from ending.
     gains = 1 + np.concatenate([np.ceil(1000 * evidence[worthwhile]), np.zeros(len(lefts))])
     _, partners = min_weight_full_bipartite_matching(csr_array((gains, (rows, columns))), True)
-    best: NDArray[np.bool_] = partners[left] == right
+    best: Mask = partners[left] == right
     return best
 
 

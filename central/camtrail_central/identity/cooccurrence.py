@@ -89,7 +89,7 @@ def word_evidence(visits: Visits, models: list[PairModel], a: Integers, b: Integ
 def learn_pair_models(visits: Visits, looks: Looks, a: Integers, b: Integers) -> list[PairModel]:
     """A model for each two cameras that enough of these pairs, each one person, pass between."""
     models = []
-    coloured = words_of(visits, np.arange(len(visits))).any(axis=(1, 2))
+    coloured = np.array([bool(track.look and track.look.words.any()) for track in visits.tracks])
     usable = coloured[a] & coloured[b] & (looks.model[a] == looks.model[b])
     for cameras, _, all_first, all_second in visits.by_camera_pair(a[usable], b[usable]):
         first, second = all_first[-MOST_PAIRS:], all_second[-MOST_PAIRS:]

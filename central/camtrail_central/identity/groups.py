@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from camtrail_central.identity.timing import OTHER_VIEW_SLACK_S, SAME_VIEW_SLACK_S
+from camtrail_central.identity.timing import SLACK_S
 from camtrail_central.identity.visits import Visits
 from camtrail_models.arrays import Floats
 
@@ -66,9 +66,7 @@ class Groups:
         shared_s = np.minimum(visits.end_s[ours], visits.end_s[theirs]) - np.maximum(
             visits.start_s[ours], visits.start_s[theirs]
         )
-        same_view = visits.camera[ours] == visits.camera[theirs]
-        clashes = shared_s > np.where(same_view, SAME_VIEW_SLACK_S, OTHER_VIEW_SLACK_S)
-        pairs = (sorted((int(ours[i, 0]), theirs[j])) for i, j in np.argwhere(clashes))
+        pairs = (sorted((int(ours[i, 0]), theirs[j])) for i, j in np.argwhere(shared_s > SLACK_S))
         return all((low, high) in self._may_coincide for low, high in pairs)
 
     def neighbours_s(self) -> tuple[Floats, Floats]:

@@ -86,6 +86,8 @@ class LookScale(Struct, frozen=True):
 
     The empty name stands for any other camera.
     """
+    damping: Floats | None = None
+    """Rows along which the site's vectors vary most. A vector loses its projection on them."""
 
 
 class PairModel(Struct, frozen=True):

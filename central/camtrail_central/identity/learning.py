@@ -60,9 +60,8 @@ def learn_layout(
         layout = replace(
             layout, scales=learn_strangers(visits, first[ground < 0], second[ground < 0])
         )
-    twins = Successions(
-        *(side[ground > 2 * AGREEING] for side in (first, second, np.ones(len(first))))
-    )
+    sure = ground > 2 * AGREEING
+    twins = Successions(first[sure], second[sure], np.ones(sure.sum()))
     decided = Groups(visits, set())
     decided.obey(verdicts)
     everyone = np.ones(len(visits), bool)
@@ -111,7 +110,7 @@ def pairs_by_timing(
 
 
 def _said(decided: Groups, verdicts: list[Verdict], earlier: Integers, later: Integers) -> Floats:
-    said = DECIDED * (decided.of[earlier] == decided.of[later])
+    said: Floats = DECIDED * (decided.of[earlier] == decided.of[later])
     named = np.zeros(len(decided.of), bool)
     named[[row for verdict in verdicts for side in verdict.sides for row in side]] = True
     for pair in np.flatnonzero(named[earlier] & named[later]):

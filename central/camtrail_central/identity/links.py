@@ -18,6 +18,7 @@ from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers
 
 FEWEST_PASSAGES = 2.5
+STRAY_PRIOR = 30  # tracks
 USUAL_SPREAD, SPREAD_PRIOR = 0.35, 3.0
 _MEDIANS_S, _SPREADS = (
     grid.ravel()
@@ -35,7 +36,7 @@ class Successions:
 
 
 def learn_links(visits: Visits, layout: Layout, timing: Timing, pairs: Successions) -> Layout:
-    """One maximisation step: the links, and how often each gate sees somebody new, or for the last time."""
+    """One maximisation step: the links, and how often each gate sees people come and go."""
     gates = len(timing.gates)
     stories = timing.stories(pairs.earlier, pairs.later)
     gap_s = visits.start_s[pairs.later] - visits.end_s[pairs.earlier]
@@ -58,8 +59,8 @@ def learn_links(visits: Visits, layout: Layout, timing: Timing, pairs: Successio
         layout,
         gates=_with_shares(visits, timing, pairs),
         links=links,
-        stray_home=_share(strays[home].sum(), len(visits), 0.25, 30),
-        stray_away=_share(strays[~home].sum(), len(visits), 0.25, 30),
+        stray_home=_share(strays[home].sum(), len(visits), 0.25, STRAY_PRIOR),
+        stray_away=_share(strays[~home].sum(), len(visits), 0.25, STRAY_PRIOR),
     )
 
 
@@ -87,8 +88,11 @@ def _best_link(
     variance = (weights @ (logs - middle) ** 2 + SPREAD_PRIOR * USUAL_SPREAD**2) / (
         support + SPREAD_PRIOR
     )
-    values = min(chance[best], 0.98), np.exp(middle) - TRANSIT_SHIFT_S, np.sqrt(variance), support
-    return Link(0, 0, *map(float, values)), float(gains[best])
+    median_s = float(np.exp(middle) - TRANSIT_SHIFT_S)
+    link = Link(
+        0, 0, min(float(chance[best]), 0.98), median_s, float(variance**0.5), float(support)
+    )
+    return link, float(gains[best])
 
 
 def _with_shares(visits: Visits, timing: Timing, pairs: Successions) -> list[Gate]:

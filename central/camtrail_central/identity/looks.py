@@ -11,15 +11,16 @@ from scipy.special import ndtr
 
 from camtrail_central.identity.layout import Likeness, LookScale
 from camtrail_central.identity.visits import Visits
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 from camtrail_wire.vectors import unit
 
-HALF_RELIABLE_SHOTS = 0.35
+HALF_RELIABLE_SHOTS = 0.6
 MOST_EVIDENCE, LEAST_EVIDENCE = 11.0, -8.0  # there are twins, and there are bad crops
 PRIOR_PAIRS = 12
-HALF_CENTRED_PEOPLE = 4
+HALF_CENTRED_PEOPLE = 2.5
+DAMPED_AXES, DAMPED_SHARE = 32, 0.05
 KNEES = np.linspace(1, 4, 13)
-MOST_SHOTS = 6.0
+MOST_SHOTS = 8.0
 """The shots of one track are so alike that more than this add nothing."""
 
 
@@ -33,7 +34,7 @@ class Looks:
         self.model = np.array([self.models.index(k.model) if k else -1 for k in looks], int)
         width = max((len(look.vector) for look in looks if look), default=1)
         self.vectors = np.zeros((len(looks), width), np.float32)
-        self._shots = np.zeros(len(looks))
+        self.shots: Floats = np.zeros(len(looks))
         self._common = np.zeros(len(looks))
         own = [scales.get(model, LookScale()) for model in self.models] + [LookScale()]
         self._likeness = np.array([[astuple(s.across), astuple(s.within)] for s in own])
@@ -41,11 +42,14 @@ class Looks:
             if look:
                 scale = own[self.model[row]]
                 centre, left = scale.centres.get(track.camera) or scale.centres.get("") or (0, 1)
-                self.vectors[row, : len(look.vector)] = unit(look.vector - centre)
-                self._shots[row] = min(look.shots, MOST_SHOTS)
+                vector = look.vector - centre
+                if scale.damping is not None:
+                    vector -= (scale.damping @ vector) @ scale.damping
+                self.vectors[row, : len(vector)] = unit(vector)
+                self.shots[row] = min(look.shots, MOST_SHOTS)
                 common = scale.common * left**2
                 self._common[row] = common / (1 - scale.common + common)
-        self._own = self.vectors, self._shots
+        self._own = self.vectors, self.shots
 
     def pool(self, groups: Integers) -> None:
         """From now on each track stands for its whole group, which has more shots."""
@@ -54,7 +58,10 @@ class Looks:
         _, pooled = np.unique(keys, return_inverse=True)
         sums = np.zeros((pooled.max(initial=0) + 1, vectors.shape[1]), np.float32)
         np.add.at(sums, pooled, vectors * shots[:, None].astype(np.float32))
-        self.vectors, self._shots = unit(sums)[pooled], np.bincount(pooled, shots)[pooled]
+        self.vectors, self.shots = (
+            unit(sums)[pooled],
+            np.bincount(pooled, shots).astype(float)[pooled],
+        )
 
     def cosines(self, a: Integers, b: Integers) -> Floats:
         """For lists of pairs, or for a column `a` against a row `b`."""
@@ -72,7 +79,7 @@ class Looks:
 
     def reliability(self, a: Integers, b: Integers) -> Floats:
         """How much of the usual likeness between two looks of one person these can show."""
-        each = self._shots / (self._shots + HALF_RELIABLE_SHOTS)
+        each = self.shots / (self.shots + HALF_RELIABLE_SHOTS)
         both: Floats = np.sqrt(each[a] * each[b]) * (self.model[a] == self.model[b])
         return both
 
@@ -105,6 +112,11 @@ def learn_strangers(visits: Visits, first: Integers, second: Integers) -> dict[s
         distinct[first[pairs]] = distinct[second[pairs]] = True
         centres = _centres(visits, np.flatnonzero(raw.model == number), distinct)
         scales[model] = LookScale(common=float(np.clip(common, 0, 0.98)), centres=centres)
+    centred = Looks(visits, scales)
+    for number, model in enumerate(centred.models):
+        rows, (centre, left) = centred.model == number, scales[model].centres[""]
+        damping = _damping(centred.vectors[rows, : len(centre)], centred.shots[rows], 1 - left)
+        scales[model] = replace(scales[model], damping=damping)
     looks = Looks(visits, scales)
     z, weights = looks.closeness(first, second), looks.reliability(first, second) ** 4
     for number, model in enumerate(looks.models):
@@ -125,7 +137,7 @@ def learn_matches(
     z, reliability = looks.closeness(first, second), looks.reliability(first, second)
     within = visits.camera[first] == visits.camera[second]
 
-    def fitted(now: Likeness, prior: Likeness, chosen: Floats) -> Likeness:
+    def fitted(now: Likeness, prior: Likeness, chosen: Mask) -> Likeness:
         weights = chance * chosen * reliability**4
         reach = (z - now.other_mean) / np.maximum(reliability, 0.1)
         usual = _blend(prior.same_mean - prior.other_mean, reach, weights, PRIOR_PAIRS)
@@ -143,7 +155,7 @@ def learn_matches(
     return learned
 
 
-def _centres(visits: Visits, rows: Integers, distinct: Floats) -> dict[str, tuple[Floats, float]]:
+def _centres(visits: Visits, rows: Integers, distinct: Mask) -> dict[str, tuple[Floats, float]]:
     """The mean of a few people is their look and not the camera's, so it is only partly trusted."""
 
     def mean_and_trust(chosen: Integers) -> tuple[Floats, float]:
@@ -160,6 +172,16 @@ def _centres(visits: Visits, rows: Integers, distinct: Floats) -> dict[str, tupl
         centre = trust * mean + (1 - trust) * site_trust * site
         centres[visits.cameras[camera]] = centre, (1 - trust) * (1 - site_trust)
     return centres
+
+
+def _damping(vectors: Floats, shots: Floats, trust: float) -> Floats:
+    """Partial whitening. On a site unlike its training data, a model uses few of its dimensions."""
+    weighted = vectors * np.sqrt(np.minimum(shots, 3))[:, None]
+    variances, axes = np.linalg.eigh(weighted.T @ weighted)
+    shares = np.maximum(variances[-DAMPED_AXES:], 0) / max(variances.sum(), 1e-9)
+    kept = (1 + trust * shares / DAMPED_SHARE) ** -0.5
+    damping: Floats = (axes[:, -DAMPED_AXES:] * np.sqrt(1 - kept)).T
+    return damping
 
 
 def _with_strangers(prior: Likeness, z: Floats, weights: Floats) -> Likeness:

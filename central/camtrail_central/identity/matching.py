@@ -8,7 +8,6 @@ that they make have better looks, and the rest is matched again with those.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit
 
 from camtrail_central.identity.candidates import successions
@@ -20,11 +19,14 @@ from camtrail_central.identity.looks import Looks
 from camtrail_central.identity.overlaps import TOGETHER_S, ground_evidence
 from camtrail_central.identity.timing import IsDown, Timing, never_down
 from camtrail_central.identity.visits import Visits, runs
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 
 MERGE_CHANCE = 0.6
 CANDIDATE_CHANCE = 0.1
-ROUNDS = (0.99, 0.95, 0.9, 0.8, 0.7, MERGE_CHANCE, MERGE_CHANCE, MERGE_CHANCE)
+ROUNDS = (  # the least chance, and the least evidence from looks, that each round takes
+    *((0.99, 3.0), (0.9, 3.0), (0.8, 3.0), (MERGE_CHANCE, 3.0), (0.9, 1.0), (MERGE_CHANCE, 1.0)),
+    *((chance, -np.inf) for chance in (0.95, 0.8, MERGE_CHANCE, MERGE_CHANCE, MERGE_CHANCE)),
+)
 CANDIDATES_EACH = 24
 NEGLIGIBLE = -5.0
 OVERLAP_PRIOR = -1.5  # log odds that two tracks in overlapping views are one person
@@ -60,7 +62,7 @@ class _Edges:
     later: Integers
     timing: Floats
     words: Floats
-    at_once: NDArray[np.bool_]
+    at_once: Mask
     """In overlapping views. These leave the earlier track's end free for a successor."""
 
 
@@ -85,13 +87,14 @@ def match(
     hops: list[Hop] = []
     offered: list[tuple[Hop, bool]] = []
     changed = True
-    for sure in ROUNDS:
+    for least_chance, least_look in ROUNDS:
         if changed:
             looks.pool(groups.of)
             offered = _weigh(visits, edges, looks, groups, jointly)
         changed = False
         for hop, chosen in offered:
-            if chosen and hop.chance >= sure and groups.may_join(hop.earlier, hop.later):
+            sure = chosen and hop.chance >= least_chance and hop.look >= least_look
+            if sure and groups.may_join(hop.earlier, hop.later):
                 groups.join(hop.earlier, hop.later)
                 hops.append(hop)
                 changed = True
@@ -100,7 +103,7 @@ def match(
 
 
 def _edges(
-    visits: Visits, layout: Layout, looks: Looks, timing: Timing, free: NDArray[np.bool_]
+    visits: Visits, layout: Layout, looks: Looks, timing: Timing, free: Mask
 ) -> tuple[_Edges, set[tuple[int, int]]]:
     earlier, later = successions(visits, looks, timing, free, CANDIDATES_EACH)
     first, second = visits.concurrent(TOGETHER_S) if layout.overlaps else (earlier[:0], later[:0])

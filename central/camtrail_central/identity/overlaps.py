@@ -7,7 +7,7 @@ from camtrail_central.identity.layout import Overlap
 from camtrail_central.identity.looks import Looks
 from camtrail_central.identity.visits import Visits, feet
 from camtrail_central.tracks import Track
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 
 TOGETHER_S = 1.0
 SAMPLE_MS, MOST_SAMPLES = 400, 60
@@ -41,7 +41,8 @@ class Together:
         ways = (_project(np.linalg.inv(mapping), self.feet[1]), _project(mapping, self.feet[0]))
         misses = zip(ways, self.feet, self._per_height, strict=True)
         both = [np.linalg.norm((way - foot) * scale, axis=1) for way, foot, scale in misses]
-        return np.minimum(*both)
+        least: Floats = np.minimum(both[0], both[1])
+        return least
 
     def evidence(self, mapping: Floats) -> float:
         """Log likelihood ratio of one person to two. Moments close in time say much the same."""
@@ -60,7 +61,7 @@ def _project(mapping: Floats, points: Floats) -> Floats:
 
 
 def ground_evidence(visits: Visits, overlaps: list[Overlap], a: Integers, b: Integers) -> Floats:
-    """For each pair of concurrent tracks; minus infinity unless their views are known to overlap."""
+    """For each pair of concurrent tracks; minus infinity unless their views overlap."""
     evidence = np.full(len(a), -np.inf)
     mappings = {(overlap.first, overlap.second): overlap.mapping for overlap in overlaps}
     for cameras, chosen, first, second in visits.by_camera_pair(a, b) if overlaps else ():
@@ -88,24 +89,25 @@ def learn_overlaps(visits: Visits, looks: Looks, a: Integers, b: Integers) -> li
     return overlaps
 
 
-def _best_for_both(first: Integers, second: Integers, evidence: Floats) -> Floats:
+def _best_for_both(first: Integers, second: Integers, evidence: Floats) -> Mask:
     best = np.full(max(first.max(), second.max()) + 1, -np.inf)
     np.maximum.at(best, np.concatenate([first, second]), np.tile(evidence, 2))
-    chosen: Floats = (evidence >= best[first] - 2) & (evidence >= best[second] - 2)
+    chosen: Mask = (evidence >= best[first] - 2) & (evidence >= best[second] - 2)
     return chosen
 
 
-def _fit_ground(pairs: list[Together], seeds: Floats, alike: Floats) -> tuple[Floats, int] | None:
+def _fit_ground(pairs: list[Together], seeds: Mask, alike: Floats) -> tuple[Floats, int] | None:
     """A homography by RANSAC from the seeds' feet, refitted to all the pairs that then agree."""
-    agreeing, mapping = seeds, np.eye(3)
+    agreeing = seeds
     for _ in range(3):
         chosen = [pairs[index] for index in np.flatnonzero(agreeing)]
         if len(chosen) < FEWEST_PAIRS or sum(len(p.feet[0]) for p in chosen) < FEWEST_SAMPLES:
             return None
         first, second = (np.vstack([pair.feet[side] for pair in chosen]) for side in (0, 1))
-        mapping, _ = cv2.findHomography(first, second, cv2.RANSAC, 0.04)
-        if mapping is None or np.linalg.cond(mapping) > 1e4:
+        fitted, _ = cv2.findHomography(first, second, cv2.RANSAC, 0.04)
+        if fitted is None or np.linalg.cond(fitted) > 1e4:
             return None
+        mapping = np.asarray(fitted, float)
         agreeing = np.array([pair.evidence(mapping) > AGREEING for pair in pairs])
     # Eight numbers can bend a few straight walks onto each other by luck. So those that agree must
     # also look alike, and be most of those that do.
@@ -115,4 +117,4 @@ def _fit_ground(pairs: list[Together], seeds: Floats, alike: Floats) -> tuple[Fl
         and seconds[agreeing & seeds].sum() > 0.5 * seconds[seeds].sum()
         and seconds[agreeing] @ alike[agreeing] > 0
     )
-    return (np.asarray(mapping, float), int(agreeing.sum())) if convincing else None
+    return (mapping, int(agreeing.sum())) if convincing else None

@@ -13,10 +13,10 @@ import numpy as np
 from camtrail_central.identity.gates import locate
 from camtrail_central.identity.layout import HORIZON_S, Gate, Layout, Link, transit_density
 from camtrail_central.identity.visits import Visits, runs
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 
-SAME_VIEW_SLACK_S = 0.5  # a track may outlive its replacement's start by this much
-OTHER_VIEW_SLACK_S = 1.0  # clocks differ, and views touch
+SLACK_S = 1.1
+"""A track may outlast its successor's start by this: clocks differ, views touch, boxes double."""
 RATE_WINDOW_S = 120.0
 BREAK_CHANCE, BORDER_BREAK_CHANCE = 0.5, 0.03
 BREAK_S = 2.0
@@ -79,28 +79,28 @@ class Timing:
         self._links = _Links([link for link in layout.links if not link.via], len(gates))
         self._bridges = _Links([link for link in layout.links if link.via], len(gates))
         self._others = max(1, len({gate.camera for gate in gates}) - 1)
-        self.allowed = np.ones((len(visits.cameras),) * 2, bool)
+        self._allowed = np.ones((len(visits.cameras),) * 2, bool)
         for origin, destination in layout.forbidden:
             if origin in visits.cameras and destination in visits.cameras:
-                self.allowed[visits.cameras.index(origin), visits.cameras.index(destination)] = (
+                self._allowed[visits.cameras.index(origin), visits.cameras.index(destination)] = (
                     False
                 )
 
-    def possible(self, a: Integers, b: Integers) -> Floats:
+    def possible(self, a: Integers, b: Integers) -> Mask:
         """Whether `b` can follow `a` at all. Here and below, the two broadcast together."""
         visits = self._visits
         gap_s = visits.start_s[b] - visits.end_s[a]
-        slack_s = np.where(
-            visits.camera[a] == visits.camera[b], SAME_VIEW_SLACK_S, OTHER_VIEW_SLACK_S
-        )
+        apart = np.abs(visits.entry.centre[b, 0] - visits.exit.centre[a, 0]) > visits.exit.height[a]
+        slack_s = np.where((visits.camera[a] == visits.camera[b]) & apart, 0, SLACK_S)
         in_turn = (a < b) & (visits.end_s[a] < visits.end_s[b]) & (gap_s >= -slack_s)
-        possible: Floats = in_turn & (gap_s <= HORIZON_S)
-        return possible & self.allowed[visits.camera[a], visits.camera[b]]
+        allowed: Mask = self._allowed[visits.camera[a], visits.camera[b]]
+        return allowed & in_turn & (gap_s <= HORIZON_S)
 
     def evidence(self, a: Integers, b: Integers) -> Floats:
         """Log odds that `b` is the next sighting of `a`, for pairs that are `possible`."""
         odds = self.stories(a, b).total / (self._newcomers[b] * self._gone[a])
-        return np.log(np.maximum(odds, 1e-30))
+        evidence: Floats = np.log(np.maximum(odds, 1e-30))
+        return evidence
 
     def stories(self, a: Integers, b: Integers) -> Stories:
         a, b = np.broadcast_arrays(a, b)

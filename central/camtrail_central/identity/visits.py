@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from camtrail_central.tracks import Track
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 
 SPEED_OVER_MS = 1000
 BORDER = 0.015
@@ -23,7 +23,7 @@ class Ends:
     centre: Floats
     height: Floats
     velocity: Floats
-    at_border: Floats
+    at_border: Mask
 
 
 class Visits:

@@ -1,1 +1,1 @@
-"""People over time: keeping identities current in the catalogue, and what operators do with them."""
+"""Keeping identities current in the catalogue, and what operators do with them."""

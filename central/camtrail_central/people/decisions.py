@@ -2,7 +2,7 @@
 
 from camtrail_central.archive.reader import Archive, Sighting
 from camtrail_central.identity.groups import Verdict
-from camtrail_central.identity.timing import SAME_VIEW_SLACK_S
+from camtrail_central.identity.timing import SLACK_S
 from camtrail_central.people import verdicts
 from camtrail_central.people.journeys import sightings_of
 from camtrail_central.people.numbering import NotFoundError
@@ -70,7 +70,7 @@ def _refuse_if_seen_together(ours: list[Sighting], theirs: list[Sighting]) -> No
     for a in ours:
         for b in theirs:
             shared_ms = min(a.end_ms, b.end_ms) - max(a.start_ms, b.start_ms)
-            if a.camera == b.camera and shared_ms > 1000 * SAME_VIEW_SLACK_S:
+            if a.camera == b.camera and shared_ms > 1000 * SLACK_S:
                 raise CamtrailError(
                     f"Tracks {a.track} and {b.track} are in view of {a.camera} at the same time, "
                     "so they are two people. Reject the wrong one first."

@@ -86,7 +86,7 @@ def whereabouts(archive: Archive, layout: Layout, now_ms: int) -> list[Whereabou
 
 
 def predict(archive: Archive, layout: Layout, last: Sighting, *, in_view: bool) -> list[Prediction]:
-    """The next cameras, likeliest first. While `in_view`, it is as if they left now, by any gate."""
+    """The next cameras, likeliest first. While `in_view`, as if they left now, by any gate."""
     visits = Visits(archive.tracks([last.track]))
     if not len(visits):
         return []

@@ -22,7 +22,7 @@ MOST_COMPANION_TRACKS = 200
 class Step:
     sighting: Sighting
     hop: Hop | None
-    """What ties it to an earlier sighting. None for the first, or where an operator made the tie."""
+    """What ties it to an earlier sighting. None for the first, or if an operator made the tie."""
     confirmed: bool
 
 

@@ -79,7 +79,7 @@ class Linker:
                 self._catalogue.execute(f"DELETE FROM unmatched WHERE track {AMONG}", done)
 
     def _surroundings(self, span_ms: tuple[int, int]) -> tuple[list[Sighting], list[Verdict]]:
-        """The people's tracks in the span, the decisions about them, and whatever is tied to those."""
+        """People's tracks in the span, the decisions about them, and what those tie in."""
         window = "kind = 'person' AND (start_ms BETWEEN ?1 AND ?2 OR end_ms BETWEEN ?1 AND ?2)"
         around = {sighting.track: sighting for sighting in self._archive.sightings(window, span_ms)}
         query = (

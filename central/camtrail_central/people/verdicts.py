@@ -9,7 +9,7 @@ from camtrail_central.identity.groups import Verdict
 
 
 def record(catalogue: sqlite3.Connection, verdict: Verdict) -> None:
-    """Store `verdict`, and queue everybody that it touches for matching. Call it in a transaction."""
+    """Store `verdict`, and queue everybody that it touches. Call it in a transaction."""
     made_ms = time.time_ns() // 1_000_000
     query = "INSERT INTO decisions VALUES (NULL, ?, ?)"
     decision = catalogue.execute(query, (verdict.same, made_ms)).lastrowid

@@ -36,7 +36,7 @@ class StepView(SightingView):
 
 def journey_view(journey: Journey) -> list[StepView]:
     """The person's sightings in order, then the candidates that may also be them."""
-    steps = []
+    steps: list[StepView] = []
     for step in journey.steps:
         status = "confirmed" if step.confirmed else "matched" if steps else "first"
         steps.append(

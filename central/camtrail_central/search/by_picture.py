@@ -104,6 +104,7 @@ def _search_shard(query: Query, file: Path) -> tuple[list[_Found], int]:
             among(own["track"][nearest].tolist()),
         )
         found = [
-            (float(unpack_vector(vector) @ query.vector), *rest) for vector, *rest in shortlist
+            (float(unpack_vector(vector) @ query.vector), track, upper, lower)
+            for vector, track, upper, lower in shortlist
         ]
     return heapq.nlargest(query.limit, found), len(table) - len(own)

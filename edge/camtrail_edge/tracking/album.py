@@ -31,6 +31,11 @@ class Album:
     def best(self) -> Shot:
         return max(self.shots, key=lambda shot: shot.quality)
 
+    @property
+    def worth(self) -> float:
+        """In clear shots."""
+        return sum(shot.quality for shot in self.shots)
+
     def add(self, shot: Shot) -> None:
         self.shots.append(shot)
         self.taken += 1
@@ -41,6 +46,7 @@ class Album:
             del self.shots[first + (self.shots[first + 1].quality < self.shots[first].quality)]
         self.look = unit(np.sum([kept.quality * kept.vector for kept in self.shots], axis=0))
 
-    def wants_shot(self, time_ms: int) -> bool:
+    def wants_shot(self, time_ms: int, in_doubt: bool) -> bool:
         """Often at first, then less, as each new shot adds less."""
-        return not self.shots or time_ms - self.last_ms >= min(250 + 100 * self.taken, 1000)
+        every_ms = 350 if in_doubt else min(250 + 100 * self.taken, 1400)
+        return not self.shots or time_ms - self.last_ms >= every_ms

@@ -10,8 +10,9 @@ from camtrail_models.assignment import assign
 from camtrail_models.boxes import overlaps
 
 # Costs are negative log likelihoods.
-NO_MATCH_COST = 13.0
-WEAK_NO_MATCH_COST = 8.5
+NO_MATCH_COST = 10.0
+WEAK_NO_MATCH_COST = 7.0
+FIRST_NO_MATCH_COST = 13.0  # a new track's speed is not known yet
 OVERLAP_COST = 3.0
 CLOSE_CALL = 3.5
 WEAK_REACH_MS = 1000
@@ -43,7 +44,7 @@ def associate(tracks: list[Track], seen: Sightings, likeness: Likeness) -> dict[
     for rows, columns, limit in (
         (confirmed, seen.sure, NO_MATCH_COST),
         (confirmed & recent, ~seen.sure, WEAK_NO_MATCH_COST),
-        (~confirmed, np.ones(len(seen), bool), NO_MATCH_COST),
+        (~confirmed, np.ones(len(seen), bool), FIRST_NO_MATCH_COST),
     ):
         for row, column in assign(np.where(rows[:, None] & columns, limit - costs, 0)):
             matches[column] = tracks[row]

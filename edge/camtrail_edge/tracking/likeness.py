@@ -27,5 +27,9 @@ class Likeness:
         """Log likelihood ratio of "the same object" to "another"."""
         same, other = self._means
         slope = max(same - other, 0.0) / max(self._variances.mean(), 0.03**2)
-        evidence: Floats = np.clip(slope * (cosines - (same + other) / 2), -6, 6)
+        evidence: Floats = np.clip(slope * (cosines - (same + other) / 2), -8, 8)
         return evidence
+
+    def against(self, own: float, best_rival: float) -> float:
+        """The same, where "another" is a stranger or the most alike of those about."""
+        return float(self.evidence(own) - np.logaddexp(0, self.evidence(best_rival) - 1))

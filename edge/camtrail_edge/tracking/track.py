@@ -21,6 +21,19 @@ class Point:
     """How far the box can be trusted, up to 1."""
 
 
+@dataclass(slots=True)
+class MixUp:
+    """A track was lost, or touched another, and may have come out on somebody else."""
+
+    worst_ms: int
+    worst: float
+    """How hidden it was at `worst_ms`, up to 1."""
+    shots: list[Shot] = field(default_factory=list)
+    """Taken since, and kept out of the album until it is clear whose they are."""
+    evidence: float = 0.0
+    """Their log likelihood ratio for "still the same"."""
+
+
 @dataclass(slots=True, eq=False)
 class Track:
     kind: int
@@ -40,9 +53,7 @@ class Track:
     """Still, and part of the background: it stays where it is without the detector's help."""
     checked_ms: int = 0
     missed: bool = False
-    mix_up_ms: int | None = None
-    """When, since its last good shot, it was lost or touched another track."""
-    odd_shot: Shot | None = None
+    mix_up: MixUp | None = None
     ended: bool = False
 
     @classmethod
@@ -62,6 +73,12 @@ class Track:
         if np.abs(shift).max() > STILL_SHARE * self.filter.size:
             self.anchor = point
         self.points.append(point)
+
+    def note_hidden(self, time_ms: int, share: float) -> None:
+        if self.mix_up is None:
+            self.mix_up = MixUp(time_ms, share)
+        elif share > self.mix_up.worst and not self.mix_up.shots:
+            self.mix_up.worst_ms, self.mix_up.worst = time_ms, share
 
     def cut_after(self, time_ms: int) -> list[Point]:
         """Remove and return the points after `time_ms`, leaving at least one."""

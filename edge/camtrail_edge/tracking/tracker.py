@@ -8,7 +8,7 @@ from camtrail_edge.tracking.album import Shot
 from camtrail_edge.tracking.association import associate
 from camtrail_edge.tracking.likeness import Likeness
 from camtrail_edge.tracking.sightings import Sightings
-from camtrail_edge.tracking.track import Point, Track
+from camtrail_edge.tracking.track import MixUp, Point, Track
 from camtrail_models.arrays import Floats
 from camtrail_models.boxes import areas, intersections
 
@@ -21,7 +21,13 @@ REST_AFTER_S = 1.5
 RECHECK_S = 20.0
 STIRRED_SHARE = 0.06
 CLEAR_SHOT = 0.2
-ODD_LOOK = -2.0  # log likelihood ratio
+TOUCHING_SHARE = 0.15
+SPLIT_EVIDENCE, CLEAR_EVIDENCE = 1.5, 4.0  # log likelihood ratios
+SHOT_TRUST = 1.5
+MOST_DOUBTED_SHOTS = 6
+REMEMBERED_S = 8.0
+REVISABLE_MS = 5000
+"""So much of a track's recent past may still be trimmed or split."""
 
 
 class Tracker:
@@ -30,6 +36,7 @@ class Tracker:
         self._likeness = Likeness()
         self._time_ms: int | None = None
         self._calm: set[Track] = set()
+        self._lately_ended: list[Track] = []
         self._confirmed: list[Track] = []
 
     def predict(self, time_ms: int, foreground: Callable[[Floats], Floats]) -> Floats:
@@ -41,10 +48,10 @@ class Tracker:
         for track in self.tracks:
             if not track.resting:
                 track.filter.predict(step_s)
-        boxes = np.array([track.filter.box for track in self.tracks]).reshape(-1, 4)
+        boxes: Floats = np.array([track.filter.box for track in self.tracks]).reshape(-1, 4)
         calm = foreground(boxes) < STIRRED_SHARE
         self._calm = {track for track, is_calm in zip(self.tracks, calm, strict=True) if is_calm}
-        return boxes[np.array([not self._is_held(track, time_ms) for track in self.tracks], bool)]
+        return boxes.compress([not self._is_held(track, time_ms) for track in self.tracks], axis=0)
 
     def update(self, seen: Sightings) -> list[Track]:
         """Take in a frame's detections, and return the tracks that they have just confirmed."""
@@ -76,7 +83,7 @@ class Tracker:
             track.sure_ms = seen.time_ms
         else:
             track.missed = True
-            track.mix_up_ms = track.mix_up_ms or track.seen_ms
+            track.note_hidden(track.seen_ms, 1.0)
 
     def _follow(self, track: Track, seen: Sightings, index: int) -> None:
         if track.resting:
@@ -93,10 +100,10 @@ class Tracker:
             track.sure_ms = seen.time_ms
         if not track.confirmed:
             self._weigh(track, seen, index)
-        if seen.crowded[index] > 0.3:
-            track.mix_up_ms = track.mix_up_ms or seen.time_ms
+        if seen.crowded[index] > TOUCHING_SHARE:
+            track.note_hidden(seen.time_ms, seen.crowded[index])
         clear = seen.sure[index] and seen.quality(index) >= CLEAR_SHOT and not track.resting
-        if track.confirmed and track.album.wants_shot(seen.time_ms):
+        if track.confirmed and track.album.wants_shot(seen.time_ms, track.mix_up is not None):
             best = track.album.best.quality if track.album.shots else 0
             if clear or seen.quality(index) > 1.5 * best:
                 self._take(track, seen.shot(index))
@@ -111,7 +118,7 @@ class Tracker:
         return bool(inside.max(initial=0) < (0.85 if seen.confidence[index] > 1.2 else 0.6))
 
     def _weigh(self, track: Track, seen: Sightings, index: int) -> None:
-        """Confirm what moves after a few detections, and what is still only after many good ones."""
+        """Confirm what moves after a few detections, and what is still after more and better."""
         track.has_moved |= bool(seen.moving[index])
         if seen.sure[index]:
             track.sure_scores.append(seen.confidence[index])
@@ -123,29 +130,44 @@ class Tracker:
             self._confirmed.append(track)
 
     def _take(self, track: Track, shot: Shot) -> None:
-        """Add a shot. After a mix-up, two in a row that look like somebody else split the track."""
-        if track.album.look is not None and track.album.taken >= 3:
-            cosine = float(track.album.look @ shot.vector)
-            if track.mix_up_ms and self._likeness.evidence(cosine) < ODD_LOOK:
-                if track.odd_shot is None:
-                    track.odd_shot, track.album.last_ms = shot, shot.time_ms - 700
-                else:
-                    self._split(track, track.mix_up_ms, [track.odd_shot, shot])
+        """Add a shot. After a mix-up, shots are weighed until they clear the track or split it."""
+        look, mix_up = track.album.look, track.mix_up
+        track.album.last_ms = shot.time_ms
+        if look is None or track.album.worth < 1:
+            track.album.add(shot)
+            track.mix_up = None
+            return
+        own = float(look @ shot.vector)
+        rivals = [
+            float(other.album.look @ shot.vector)
+            for other in (*self.tracks, *self._lately_ended)
+            if other is not track and other.kind == track.kind and other.album.look is not None
+        ]
+        if mix_up:
+            mix_up.shots.append(shot)
+            weight = min(1.0, SHOT_TRUST * shot.quality)
+            mix_up.evidence += weight * self._likeness.against(own, max(rivals, default=-1))
+            if mix_up.evidence < -SPLIT_EVIDENCE and len(mix_up.shots) > 1:
+                self._split(track, mix_up)
                 return
-            self._likeness.learn(cosine, same=True)
-            for other in self.tracks:
-                if other is not track and other.kind == track.kind and other.album.look is not None:
-                    self._likeness.learn(float(other.album.look @ shot.vector), same=False)
-        track.album.add(shot)
-        track.mix_up_ms = track.odd_shot = None
+            if mix_up.evidence < CLEAR_EVIDENCE and len(mix_up.shots) < MOST_DOUBTED_SHOTS:
+                return
+        self._likeness.learn(own, same=True)
+        for rival in rivals:
+            self._likeness.learn(rival, same=False)
+        for cleared in mix_up.shots if mix_up else [shot]:
+            track.album.add(cleared)
+        track.mix_up = None
 
-    def _split(self, track: Track, at_ms: int, shots: list[Shot]) -> None:
+    def _split(self, track: Track, mix_up: MixUp) -> None:
+        at_ms = max(mix_up.worst_ms, track.seen_ms - REVISABLE_MS)
         points = track.cut_after(min(at_ms, track.seen_ms - 1))
         later = Track(track.kind, track.filter, points, points[-1], track.sure_ms, confirmed=True)
-        for shot in shots:
+        for shot in mix_up.shots:
             later.album.add(shot)
         track.ended = True
         self.tracks[self.tracks.index(track)] = later
+        self._lately_ended.append(track)
         self._confirmed.append(later)
 
     def _end_overdue(self, time_ms: int, allowance_s: float = 0.0) -> None:
@@ -161,4 +183,7 @@ class Tracker:
             if lost_s > LOST_S + patience_s or doubted_s > WEAK_ONLY_S + patience_s:
                 track.ended = True
                 track.cut_after(track.sure_ms + 600)
+                self._lately_ended.append(track)
+        since_ms = time_ms - 1000 * REMEMBERED_S
+        self._lately_ended = [track for track in self._lately_ended if track.seen_ms > since_ms]
         self.tracks = [track for track in self.tracks if not track.ended]

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from camtrail_models.arrays import Floats, Picture
+from camtrail_models.arrays import Floats, Mask, Picture
 from camtrail_models.boxes import areas, crop, intersections
 from camtrail_models.grid import cells
 from camtrail_models.training.camera_effects import degrade
@@ -59,9 +59,8 @@ class Scenes:
         scene.pixels = degrade(scene.pixels, random, cast=0.06, grey=0.12)
         return scene
 
-    def _inside(self, box: Floats) -> Floats:
-        inside: Floats = ((self._centres >= box[:2]) & (self._centres < box[2:])).all(1)
-        return inside
+    def _inside(self, box: Floats) -> Mask:
+        return np.asarray(((self._centres >= box[:2]) & (self._centres < box[2:])).all(1))
 
     def _fill(
         self, scene: Scene, tile: Floats, picture: LabelledPicture, random: np.random.Generator

@@ -19,7 +19,7 @@ def _overlap(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
 def _assign(
     boxes: Tensor, scores: Tensor, cells: Tensor, objects: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The cells that answer for an object, the object of each, and the score that it should give."""
+    """The cells that answer for an object, the object of each, and the score it should give."""
     truth, kinds = objects[:, None, 1:], objects[:, 0].long()
     centres = cells[:, :2] + cells[:, 2:] / 2
     size = truth[..., 2:] - truth[..., :2]

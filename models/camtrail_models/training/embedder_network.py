@@ -7,7 +7,7 @@ from torch.nn import functional
 from camtrail_models.training.backbone import Backbone, with_fast_gradient
 
 CROP_WIDTH, CROP_HEIGHT = 80, 160
-PART_SIZES = (96, 80, 80)  # whole body, upper half, lower half
+PART_SIZES = [96, 80, 80]  # whole body, upper half, lower half
 
 
 def mix_styles(features: Tensor) -> Tensor:
@@ -70,7 +70,9 @@ class IdentityLoss(nn.Module):
         margin = 0.12 * functional.one_hot(people, len(self.centres))
         loss = torch.zeros(())
         for part, centres in zip(
-            vectors.split(PART_SIZES, 1), self.centres.split(list(PART_SIZES), 1), strict=True
+            torch.split(vectors, PART_SIZES, 1),
+            torch.split(self.centres, PART_SIZES, 1),
+            strict=True,
         ):
             cosines = functional.normalize(part) @ functional.normalize(centres).T
             loss = loss + functional.cross_entropy(

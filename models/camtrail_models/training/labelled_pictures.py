@@ -21,7 +21,7 @@ class LabelledPicture:
     path: Path
     source: BoxSource
     shapes: list[tuple[int, Floats]]
-    """The index of each object's kind, and two corners or an outline in fractions of the picture."""
+    """Each object's kind, and two corners or an outline in fractions of the picture."""
 
     @cached_property
     def pixels(self) -> Picture:

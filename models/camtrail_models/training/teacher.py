@@ -45,15 +45,16 @@ _RENAMES = (
 class Teacher:
     def __init__(self) -> None:
         published = DetrConfig.from_pretrained(REPOSITORY, revision=REVISION)
-        backbone = ResNetConfig(out_features=["stage4"])
+        backbone = ResNetConfig.from_dict({"out_features": ["stage4"]})
         config = DetrConfig(backbone_config=backbone, id2label=published.id2label)
         weights = load_file(hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION))
         for old, new in _RENAMES:
             weights = {re.sub(old, new, name): value for name, value in weights.items()}
-        self._network = DetrForObjectDetection(config).eval()
+        self._network: torch.nn.Module = DetrForObjectDetection(config)
+        self._network.train(False)
         self._network.load_state_dict({name: weights[name] for name in self._network.state_dict()})
         self._network.to(memory_format=torch.channels_last)
-        numbers = {name: number for number, name in published.id2label.items()}
+        numbers = {name: number for number, name in (published.id2label or {}).items()}
         self._columns = [[numbers[name] for name in COCO_NAMES[kind]] for kind in KINDS]
 
     @torch.inference_mode()

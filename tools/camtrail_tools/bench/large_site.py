@@ -77,7 +77,8 @@ def _real_looks(
 
     Those in uniform all draw on the crops of one person, so their looks say nothing.
     """
-    random, shots = np.random.default_rng(0), {}
+    random = np.random.default_rng(0)
+    shots: dict[tuple[int, float], list[Path]] = {}
     uniform = max(people, key=len)
     for person, rows in runs(np.array([visit.person for visit in walked])):
         own = uniform if in_uniform and person % 10 == 0 else people[person - 1]
@@ -138,7 +139,7 @@ def _calibration(case: str, archive: Archive, visits: Visits, truth: Integers) -
     chance, right = np.array([(p, person[a] == person[b]) for a, b, p in rows if b in person]).T
     for low, high in itertools.pairwise((0.1, 0.6, 0.9, 0.99, 1)):
         chosen = (chance >= low) & (chance < high)
-        name = f"% one person, of {chosen.sum()} hops with a mean chance of {chance[chosen].mean():.3f}"
+        name = f"% right of {chosen.sum()} hops with a mean chance of {chance[chosen].mean():.3f}"
         yield Row(case, name, percent(right[chosen].mean()))
 
 

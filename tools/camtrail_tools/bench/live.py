@@ -14,7 +14,7 @@ WATCH_S = 75
 
 
 def first_decisions(bench: Bench) -> Iterator[Row]:
-    """From a track's first frame to its person's id being in the catalogue, under `camtrail run`."""
+    """From a track's first frame to its person's id in the catalogue, under `camtrail run`."""
     site, videos = (
         bench.scratch / "live",
         sorted((bench.shared / "footage/pets-split").glob("*.mp4")),

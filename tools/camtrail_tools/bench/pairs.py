@@ -87,7 +87,7 @@ def _match(looks: dict[str, list[Look]], train: list[str], test: list[str]) -> d
 
 
 def _open_world(evidence: Floats) -> dict[str, float]:
-    """Half the people are missing from the gallery, and as many from the probes, which half unknown."""
+    """Half the probes are missing from the gallery, and half the gallery from the probes."""
     count = len(evidence) // 3
     probes, gallery = np.arange(2 * count), np.arange(count, 3 * count)
     first, second = (side.ravel() for side in np.meshgrid(probes, gallery))

@@ -60,11 +60,11 @@ def on_market(bench: Bench) -> Iterator[Row]:
     rows = np.array([track.id for track in visits.tracks])
     person, is_query = person[rows], np.array([paths[row].parent.name == "query" for row in rows])
     gallery = np.flatnonzero(~is_query)
-    unlabelled = Visits([visits.tracks[row] for row in gallery])
+    unlabelled = Visits([visits.tracks[row] for row in gallery.tolist()])
     layout = learn_layout(unlabelled, [], [], Parts(cooccurrence=False))
     looks, plain, timing = Looks(visits, layout.scales), Looks(visits, {}), Timing(visits, layout)
     hits = []
-    for query in np.flatnonzero(is_query):
+    for query in np.flatnonzero(is_query).tolist():
         own_view = (person[gallery] == person[query]) & (
             visits.camera[gallery] == visits.camera[query]
         )

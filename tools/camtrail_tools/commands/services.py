@@ -59,9 +59,7 @@ def enrol(
         )
     with closing(open_catalogue(place.central)) as catalogue:
         enrolment.enrol(catalogue, box_key, names)
-    say(
-        "Enrolled. Put this in the box's settings.toml, with central's address as the box sees it:\n"
-    )
+    say("Enrolled. Put this in the box's settings.toml, with the address that it sees:\n")
     own_key = enrolment.central_keys(place.central).public.hex()
     print(f'[edge]\ncentral = "{link}"\ncentral_key = "{own_key}"')
 

@@ -44,9 +44,7 @@ def export(
 
     with Site(site).archive() as archive:
         written = mot_export.export(archive, out)
-    say(
-        f"Wrote {counted(sum(written.values()), 'row')} in {counted(len(written), 'file')} to {out}."
-    )
+    say(f"Wrote {counted(sum(written.values()), 'row')} to {out}, in a file for each camera.")
 
 
 @app.command()
