@@ -1,5 +1,6 @@
 """From a checkpoint to an int8 ONNX file with its manifest."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,9 @@ from camtrail_models.training.recipe import DetectorRecipe, EmbedderRecipe
 from camtrail_wire.kinds import KINDS
 
 CALIBRATION_PICTURES = 128
+# The first three layers lose most to 8 bits and gain least speed. The last one's box offsets and
+# class logits have ranges too unlike to share a scale.
+KEPT_IN_FLOAT = r"conv_stem|/blocks\.0/|predict"
 _FEED = f"""colour_order = "rgb"
 scale = 1
 mean = {list(IMAGENET_MEAN)}
@@ -97,14 +101,13 @@ def _write_int8(network: nn.Module, samples: Tensor, out: Path, free_axes: dict[
             dynamo=False,
         )
         quant_pre_process(plain, prepared, skip_symbolic_shape=True)
-        # Box offsets and class logits have ranges too unlike to share one 8-bit scale.
-        last_layers = [n.name for n in onnx.load(prepared).graph.node if "predict" in n.name]
+        nodes = [node.name for node in onnx.load(prepared).graph.node]
         quantization.quantize_static(
             prepared,
             out,
             _Samples(samples),
             op_types_to_quantize=["Conv", "Relu", "Add", "Resize"],
-            nodes_to_exclude=last_layers,
+            nodes_to_exclude=[name for name in nodes if re.search(KEPT_IN_FLOAT, name)],
             per_channel=True,
             # 7-bit weights: without VNNI, x86 sums pairs of products in 16 bits and saturates.
             reduce_range=True,
