@@ -42,7 +42,7 @@ def handoffs(people):
 def quality(visits, layout, **options):
     made = handoffs(match(visits, layout, np.zeros(len(visits), int), [], **options).groups)
     real = handoffs([track.id for track in visits.tracks])
-    return len(made & real) / len(made), len(made & real) / len(real)
+    return len(made & real) / max(len(made), 1), len(made & real) / len(real)
 
 
 @pytest.fixture(scope="module")

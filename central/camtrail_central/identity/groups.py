@@ -6,7 +6,7 @@ import numpy as np
 
 from camtrail_central.identity.timing import SLACK_S
 from camtrail_central.identity.visits import Visits
-from camtrail_models.arrays import Floats
+from camtrail_models.arrays import Integers
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,14 +69,16 @@ class Groups:
         pairs = (sorted((int(ours[i, 0]), theirs[j])) for i, j in np.argwhere(shared_s > SLACK_S))
         return all((low, high) in self._may_coincide for low, high in pairs)
 
-    def neighbours_s(self) -> tuple[Floats, Floats]:
-        """For each track: when its person was last seen before it, and is next seen after it."""
-        visits = self._visits
-        before_s, after_s = np.full(len(visits), -np.inf), np.full(len(visits), np.inf)
+    def neighbours(self) -> tuple[Integers, Integers]:
+        """For each track, its person's track before it and after it. Where there is none, itself."""
+        end_s = self._visits.end_s
+        before, after = np.arange(len(end_s)), np.arange(len(end_s))
         for members in self._members.values():
             if len(members) > 1:
                 rows = np.sort(members)
-                before_s[rows[1:]] = np.maximum.accumulate(visits.end_s[rows[:-1]])
-                outlasts = visits.end_s[rows] > visits.end_s[rows, None]
-                after_s[rows] = np.where(outlasts, visits.start_s[rows], np.inf).min(axis=1)
-        return before_s, after_s
+                places, latest_s = np.arange(len(rows)), np.maximum.accumulate(end_s[rows])
+                last_out = np.maximum.accumulate(places * (end_s[rows] == latest_s))
+                before[rows[1:]] = rows[last_out[:-1]]
+                outlasting = np.searchsorted(latest_s, end_s[rows], side="right")
+                after[rows] = rows[np.where(outlasting < len(rows), outlasting, places)]
+        return before, after

@@ -23,10 +23,7 @@ from camtrail_models.arrays import Floats, Integers, Mask
 
 MERGE_CHANCE = 0.6
 CANDIDATE_CHANCE = 0.1
-ROUNDS = (  # the least chance, and the least evidence from looks, that each round takes
-    *((0.99, 3.0), (0.9, 3.0), (0.8, 3.0), (MERGE_CHANCE, 3.0), (0.9, 1.0), (MERGE_CHANCE, 1.0)),
-    *((chance, -np.inf) for chance in (0.95, 0.8, MERGE_CHANCE, MERGE_CHANCE, MERGE_CHANCE)),
-)
+ROUNDS = (0.99, 0.95, 0.9, 0.8, 0.7, MERGE_CHANCE, MERGE_CHANCE, MERGE_CHANCE, MERGE_CHANCE)
 CANDIDATES_EACH = 24
 NEGLIGIBLE = -5.0
 OVERLAP_PRIOR = -1.5  # log odds that two tracks in overlapping views are one person
@@ -87,14 +84,13 @@ def match(
     hops: list[Hop] = []
     offered: list[tuple[Hop, bool]] = []
     changed = True
-    for least_chance, least_look in ROUNDS:
+    for sure in ROUNDS:
         if changed:
             looks.pool(groups.of)
-            offered = _weigh(visits, edges, looks, groups, jointly)
+            offered = _weigh(visits, edges, looks, timing, groups, jointly)
         changed = False
         for hop, chosen in offered:
-            sure = chosen and hop.chance >= least_chance and hop.look >= least_look
-            if sure and groups.may_join(hop.earlier, hop.later):
+            if chosen and hop.chance >= sure and groups.may_join(hop.earlier, hop.later):
                 groups.join(hop.earlier, hop.later)
                 hops.append(hop)
                 changed = True
@@ -121,15 +117,15 @@ def _edges(
 
 
 def _weigh(
-    visits: Visits, edges: _Edges, looks: Looks, groups: Groups, jointly: bool
+    visits: Visits, edges: _Edges, looks: Looks, timing: Timing, groups: Groups, jointly: bool
 ) -> list[tuple[Hop, bool]]:
     """The likely hops between groups, best first, and whether the best matching holds each."""
     a, b = edges.earlier, edges.later
     look = looks.evidence(a, b) + edges.words
-    evidence = look + edges.timing
-    before_s, after_s = groups.neighbours_s()
-    adjacent = (after_s[a] >= visits.start_s[b]) & (before_s[b] <= visits.end_s[a])
-    usable = (groups.of[a] != groups.of[b]) & (evidence > NEGLIGIBLE) & (adjacent | edges.at_once)
+    evidence = (
+        look + edges.timing - np.where(edges.at_once, 0, _intrusion(visits, timing, groups, a, b))
+    )
+    usable = (groups.of[a] != groups.of[b]) & (evidence > NEGLIGIBLE)
     rows = np.flatnonzero(usable)
     rows = rows[np.argsort(-evidence[rows], kind="stable")]
     # Two ways of saying that a track is one and the same person must not count as rivals.
@@ -142,10 +138,27 @@ def _weigh(
     _, starts = np.unique(b[rows], return_inverse=True)
     chance = np.clip(chances(ends, starts, evidence[rows]), 1e-9, 1 - 1e-9)
     chosen = best_matching(ends, starts, evidence[rows])
-    rivals = logit(chance) - evidence[rows]
+    rivals = logit(chance) - look[rows] - edges.timing[rows]
     parts = np.column_stack([chance, look[rows], edges.timing[rows], rivals]).tolist()
     return [
         (Hop(int(a[rows[at]]), int(b[rows[at]]), *parts[at]), bool(chosen[at]))
         for at in np.argsort(-chance, kind="stable")
         if chance[at] >= CANDIDATE_CHANCE
     ]
+
+
+def _intrusion(visits: Visits, timing: Timing, groups: Groups, a: Integers, b: Integers) -> Floats:
+    """What a pair must outweigh, where a track of it already has a neighbour on that side.
+
+    A sighting can slip in between two others of a person, at the cost of the timing that tied
+    those two. It cannot come from behind one of them.
+    """
+    rows, (before, after) = np.arange(len(visits)), groups.neighbours()
+    has_before, has_after = before != rows, after != rows
+    tie_before, tie_after = np.zeros((2, len(visits)))
+    tie_before[has_before] = timing.evidence(before[has_before], rows[has_before]).clip(0)
+    tie_after[has_after] = timing.evidence(rows[has_after], after[has_after]).clip(0)
+    behind = (has_after[a] & (visits.start_s[after[a]] < visits.start_s[b])) | (
+        has_before[b] & (visits.end_s[before[b]] > visits.end_s[a])
+    )
+    return np.where(behind, np.inf, tie_after[a] + tie_before[b])
