@@ -1,4 +1,4 @@
-"""What a box and central say to each other. docs/protocol.md tells the conversation."""
+"""What a box and central say to each other. docs/architecture.md tells the conversation."""
 
 from typing import Annotated
 
