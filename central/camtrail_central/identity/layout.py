@@ -60,6 +60,8 @@ class Overlap(Struct, frozen=True):
     first: str
     second: str
     mapping: Floats
+    spread: float
+    """By how much it usually misses, in body heights."""
     support: int
 
 

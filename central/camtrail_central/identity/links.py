@@ -18,6 +18,7 @@ from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers
 
 FEWEST_PASSAGES = 2.5
+CUT_S = 1.0
 STRAY_PRIOR = 30  # tracks
 USUAL_SPREAD, SPREAD_PRIOR = 0.35, 3.0
 _MEDIANS_S, _SPREADS = (
@@ -96,12 +97,15 @@ def _best_link(
 
 
 def _with_shares(visits: Visits, timing: Timing, pairs: Successions) -> list[Gate]:
-    count = len(timing.gates)
-    entries = np.bincount(timing.entry_gate, minlength=count)
-    exits = np.bincount(timing.exit_gate, minlength=count)
-    known = np.bincount(timing.entry_gate[pairs.later], pairs.chance, count)
-    seen_again = np.bincount(timing.exit_gate[pairs.earlier], pairs.chance, count)
-    in_camera = dict(zip(visits.cameras, np.bincount(visits.camera).tolist(), strict=True))
+    count, chance = len(timing.gates), pairs.chance
+    # Whoever is in view as the footage begins or ends did not come or go by a gate.
+    came = visits.start_s > visits.start_s[0] + CUT_S
+    went = visits.end_s < visits.end_s.max() - CUT_S
+    entries = np.bincount(timing.entry_gate, came, count)
+    exits = np.bincount(timing.exit_gate, went, count)
+    known = np.bincount(timing.entry_gate[pairs.later], chance * came[pairs.later], count)
+    seen_again = np.bincount(timing.exit_gate[pairs.earlier], chance * went[pairs.earlier], count)
+    in_camera = dict(zip(visits.cameras, np.bincount(visits.camera, came).tolist(), strict=True))
     return [
         replace(
             gate,

@@ -16,7 +16,7 @@ from camtrail_wire.vectors import unit
 
 HALF_RELIABLE_SHOTS = 0.6
 MOST_EVIDENCE, LEAST_EVIDENCE = 11.0, -8.0  # there are twins, and there are bad crops
-PRIOR_PAIRS = 12
+PRIOR_PAIRS = 6
 HALF_CENTRED_PEOPLE = 2.5
 DAMPED_AXES, DAMPED_SHARE = 32, 0.05
 KNEES = np.linspace(1, 4, 13)

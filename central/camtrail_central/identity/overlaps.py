@@ -11,12 +11,12 @@ from camtrail_models.arrays import Floats, Integers, Mask
 
 TOGETHER_S = 1.0
 SAMPLE_MS, MOST_SAMPLES = 400, 60
-FOOT_SPREAD = 0.14  # in body heights, as is the next
-CROWD_AREA = 3.0
+LEAST_SPREAD, MOST_SPREAD = 0.05, 0.14  # of a foot's place, in body heights
+CROWD_AREA = 2.5  # over which a stranger's foot might be, in square body heights
 WRONG_BOX_SHARE = 0.12
 FEWEST_PAIRS, FEWEST_SAMPLES = 3, 50
 MOST_PAIRS = 1500
-AGREEING = 2.5  # evidence
+AGREEING, LOOK_MARGIN = 2.5, 2.0  # evidence
 
 
 class Together:
@@ -44,13 +44,12 @@ class Together:
         least: Floats = np.minimum(both[0], both[1])
         return least
 
-    def evidence(self, mapping: Floats) -> float:
+    def evidence(self, mapping: Floats, spread: float) -> float:
         """Log likelihood ratio of one person to two. Moments close in time say much the same."""
         if not self.seconds:
             return 0.0
-        peak = CROWD_AREA / (2 * np.pi * FOOT_SPREAD**2)
-        likelier = peak * np.exp(-0.5 * (self.errors(mapping) / FOOT_SPREAD) ** 2)
-        each = np.log((1 - WRONG_BOX_SHARE) * likelier + WRONG_BOX_SHARE)
+        density = (1 + (self.errors(mapping) / spread) ** 2 / 6) ** -4 / (2 * np.pi * spread**2)
+        each = np.log((1 - WRONG_BOX_SHARE) * CROWD_AREA * density + WRONG_BOX_SHARE)
         return float(each.mean() * min(self.seconds / 1.5, 5))
 
 
@@ -63,11 +62,11 @@ def _project(mapping: Floats, points: Floats) -> Floats:
 def ground_evidence(visits: Visits, overlaps: list[Overlap], a: Integers, b: Integers) -> Floats:
     """For each pair of concurrent tracks; minus infinity unless their views overlap."""
     evidence = np.full(len(a), -np.inf)
-    mappings = {(overlap.first, overlap.second): overlap.mapping for overlap in overlaps}
+    grounds = {(each.first, each.second): (each.mapping, each.spread) for each in overlaps}
     for cameras, chosen, first, second in visits.by_camera_pair(a, b) if overlaps else ():
-        if cameras in mappings:
+        if cameras in grounds:
             evidence[chosen] = [
-                Together(visits.tracks[i], visits.tracks[j]).evidence(mappings[cameras])
+                Together(visits.tracks[i], visits.tracks[j]).evidence(*grounds[cameras])
                 for i, j in zip(first, second, strict=True)
             ]
     return evidence
@@ -96,7 +95,7 @@ def _best_for_both(first: Integers, second: Integers, evidence: Floats) -> Mask:
     return chosen
 
 
-def _fit_ground(pairs: list[Together], seeds: Mask, alike: Floats) -> tuple[Floats, int] | None:
+def _fit_ground(pairs: list[Together], seeds: Mask, alike: Floats) -> tuple[Floats, float, int] | None:
     """A homography by RANSAC from the seeds' feet, refitted to all the pairs that then agree."""
     agreeing = seeds
     for _ in range(3):
@@ -108,13 +107,14 @@ def _fit_ground(pairs: list[Together], seeds: Mask, alike: Floats) -> tuple[Floa
         if fitted is None or np.linalg.cond(fitted) > 1e4:
             return None
         mapping = np.asarray(fitted, float)
-        agreeing = np.array([pair.evidence(mapping) > AGREEING for pair in pairs])
-    # Eight numbers can bend a few straight walks onto each other by luck. So those that agree must
-    # also look alike, and be most of those that do.
-    seconds = np.array([pair.seconds for pair in pairs])
-    convincing = (
-        (agreeing & seeds).sum() >= FEWEST_PAIRS
-        and seconds[agreeing & seeds].sum() > 0.5 * seconds[seeds].sum()
-        and seconds[agreeing] @ alike[agreeing] > 0
-    )
-    return (mapping, int(agreeing.sum())) if convincing else None
+        errors = np.concatenate([pair.errors(mapping) for pair in chosen])
+        spread = float(np.clip(np.median(errors), LEAST_SPREAD, MOST_SPREAD))
+        agreeing = np.array([pair.evidence(mapping, spread) > AGREEING for pair in pairs])
+    # Eight numbers can bend a few straight walks onto each other by luck. So most pairs that look
+    # alike must agree, and those that agree must look more alike than the rest.
+    seconds = np.array([pair.seconds for pair in pairs]) + 1e-9
+    if (agreeing & seeds).sum() < FEWEST_PAIRS or seconds @ (agreeing & seeds) < seconds @ seeds / 2:
+        return None
+    rest = np.average(alike, weights=seconds * ~agreeing) if not agreeing.all() else -np.inf
+    convincing = np.average(alike, weights=seconds * agreeing) > min(rest + LOOK_MARGIN, 0)
+    return (mapping, spread, int(agreeing.sum())) if convincing else None

@@ -20,7 +20,7 @@ SLACK_S = 1.1
 RATE_WINDOW_S = 120.0
 BREAK_CHANCE, BORDER_BREAK_CHANCE = 0.5, 0.03
 BREAK_S = 2.0
-STRAY_S = 8.0
+STRAY_S = 20.0
 
 IsDown = Callable[[str, Floats], Floats]
 """For a camera and some times in seconds: whether it was not being watched."""

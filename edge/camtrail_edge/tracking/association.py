@@ -16,7 +16,6 @@ FIRST_NO_MATCH_COST = 13.0  # a new track's speed is not known yet
 OVERLAP_COST = 3.0
 CLOSE_CALL = 3.5
 WEAK_REACH_MS = 1000
-LOOK_WEIGHT = 0.7
 
 
 def associate(tracks: list[Track], seen: Sightings, likeness: Likeness) -> dict[int, Track]:
@@ -35,7 +34,7 @@ def associate(tracks: list[Track], seen: Sightings, likeness: Likeness) -> dict[
     recent = np.array([t.resting or seen.time_ms - t.seen_ms <= WEAK_REACH_MS for t in tracks])
     for index in _in_doubt(tracks, np.where(confirmed[:, None] & seen.sure, costs, np.inf)):
         shot = seen.shot(index)
-        weight = LOOK_WEIGHT * max(0.3, 1 - seen.crowded[index])
+        weight = max(0.3, 1 - seen.crowded[index])
         for row, track in enumerate(tracks):
             if track.album.look is not None and costs[row, index] < NO_MATCH_COST + 2:
                 costs[row, index] -= weight * likeness.evidence(track.album.look @ shot.vector)

@@ -11,7 +11,7 @@ from camtrail_models.arrays import Floats
 # For centre x, centre y, width and height:
 _MEASUREMENT = np.array([0.05, 0.05, 0.07, 0.08])
 _DRIFT = np.array([0.04, 0.04, 0.06, 0.06])  # in a second
-_ACCELERATION = np.array([0.45, 0.25, 0.0, 0.05])  # change of speed in a second
+_ACCELERATION = np.array([0.6, 0.33, 0.0, 0.05])  # change of speed in a second
 _FIRST_SPEED = np.array([1.1, 0.6, 0.0, 0.1])
 
 

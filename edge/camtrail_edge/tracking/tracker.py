@@ -20,6 +20,7 @@ LONGEST_PATIENCE_S = 120.0
 REST_AFTER_S = 1.5
 RECHECK_S = 20.0
 STIRRED_SHARE = 0.06
+STILL_CONFIDENCE = 1.3
 CLEAR_SHOT = 0.2
 TOUCHING_SHARE = 0.15
 SPLIT_EVIDENCE, CLEAR_EVIDENCE = 1.5, 4.0  # log likelihood ratios
@@ -119,13 +120,14 @@ class Tracker:
 
     def _weigh(self, track: Track, seen: Sightings, index: int) -> None:
         """Confirm what moves after a few detections, and what is still after more and better."""
-        track.has_moved |= bool(seen.moving[index])
+        # Foreground alone is not enough: somebody may be passing in front of a post.
+        track.has_moved |= bool(seen.moving[index]) and track.anchor is not track.points[0]
         if seen.sure[index]:
             track.sure_scores.append(seen.confidence[index])
         if track.has_moved:
             track.confirmed = len(track.sure_scores) >= 2 and len(track.points) >= 3
         else:
-            track.confirmed = sum(score > 1.3 for score in track.sure_scores) >= 4
+            track.confirmed = sum(score > STILL_CONFIDENCE for score in track.sure_scores) >= 4
         if track.confirmed:
             self._confirmed.append(track)
 
