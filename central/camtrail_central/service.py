@@ -1,4 +1,4 @@
-"""Central's threads, and the lock that makes one process the archive's writer."""
+"""Central's threads, and the locks that let one process receive and one process match."""
 
 import threading
 import time
@@ -17,18 +17,19 @@ from camtrail_central.ingest import Ingest
 from camtrail_wire.locks import BusyError, hold
 
 LOCAL_ADDRESS = "tcp://127.0.0.1:*"
-BRIEF_HOLD_S = 2.0  # a command that only looks may have the lock for a moment
+MATCHING_WAIT_S = 300.0  # a command that only looks may be matching just now
 
 Arguments = TypeVarTuple("Arguments")
 
 
-def _lock(folder: Path, wait_s: float) -> AbstractContextManager[None]:
-    return hold(folder / "lock", f"Another camtrail is running on {folder.parent}.", wait_s)
+def _matching_lock(folder: Path, wait_s: float) -> AbstractContextManager[None]:
+    return hold(folder / "matching.lock", f"Another camtrail is matching {folder.parent}.", wait_s)
 
 
 def is_running(folder: Path) -> bool:
+    """Whether some process is keeping identities current."""
     try:
-        with _lock(folder, 0):
+        with _matching_lock(folder, 0):
             return False
     except BusyError:
         return True
@@ -56,7 +57,9 @@ class Service(ExitStack):
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(_lock(self.folder, BRIEF_HOLD_S))
+            busy = f"Another camtrail is running on {self.folder.parent}."
+            stack.enter_context(hold(self.folder / "ingest.lock", busy))
+            self._locks = stack.enter_context(ExitStack())
             addresses = [LOCAL_ADDRESS, *filter(None, [self._link])]
             ingest = Ingest(self.folder, central_keys(self.folder), addresses, self.live)
             self.ingest = stack.enter_context(ingest)
@@ -71,6 +74,7 @@ class Service(ExitStack):
         """From now on, match people as their records arrive."""
         from camtrail_central.people import upkeep  # see `settle`
 
+        self._locks.enter_context(_matching_lock(self.folder, MATCHING_WAIT_S))
         self.start(upkeep.keep_linking, self.folder, self.live, self.ingest.request, self._stop)
         self.start(upkeep.keep_learning, self.folder, self._stop)
 
@@ -101,7 +105,7 @@ def settle(archive: Archive, patience_s: float) -> bool:
         if matched and not layout_is_stale(archive.catalogue):
             return True
         try:
-            with _lock(archive.folder, 0):
+            with _matching_lock(archive.folder, 0):
                 from camtrail_central.people import upkeep  # scipy is slow to load
 
                 upkeep.settle(archive)

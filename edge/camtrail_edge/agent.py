@@ -71,7 +71,11 @@ class Agent:
         """Commit every track up to one moment, so that a recording can resume right there."""
         done = [frame for frame in self._uncommitted if frame[0] <= until_ms]
         watched = Watched(analysis.stage.footage, done[0][0], *done[-1])
+        # The reporter forgets what it hands over. If the commit fails, none may follow it, or the
+        # store would claim to have frames whose records are gone.
+        current, self._analysis = self._analysis, None
         self._outlets.commit([*self._reporter.durable(until_ms), watched])
+        self._analysis = current
         del self._uncommitted[: len(done)]
 
     def _finish(self) -> None:

@@ -1,14 +1,22 @@
 """Identities in a real archive: matching, ids, decisions and handoff."""
 
+from collections import defaultdict
 from contextlib import closing
+from itertools import combinations
+from random import Random
 
 import pytest
 from scipy.special import logit
 
-from camtrail_central.people import decisions, handoff, journeys, linker, site_layout
+from camtrail_central.identity.layout import Layout
+from camtrail_central.people import decisions, handoff, journeys, linker, site_layout, upkeep
 from camtrail_central.people.numbering import NotFoundError, resolve
 from camtrail_central.people.site_layout import Rule
+from camtrail_central.people.training_pairs import write_pairs
+from camtrail_central.service import Service
+from camtrail_wire import database
 from camtrail_wire.errors import CamtrailError
+from support.command import eventually
 from support.records import NOON_MS, Scene
 
 
@@ -200,3 +208,54 @@ def test_follow_says_once_that_somebody_is_overdue(followed):
     for time_s in (1400, 1401):
         now, alerted, news = followed(time_s)
         assert (now.state, alerted, news) == ("overdue", set(), [("overdue", "yard")])
+
+
+def test_rejecting_the_first_sighting_leaves_the_id_and_the_follow_with_the_rest(scene):
+    tracks = walk(scene)
+    handoff.follow(scene.archive, *scene.who(tracks[0]))
+    decisions.reject(scene.archive, 1, tracks[0])
+    assert scene.who(*tracks) == [2, 1, 1, 1]
+    (followed,) = handoff.whereabouts(scene.archive, Layout(), NOON_MS)
+    assert followed.last.track == tracks[-1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_after_any_decisions_the_last_holds_and_no_view_shows_anybody_twice(scene, seed):
+    random = Random(seed)
+    tracks = [scene.see(p, "ab"[n % 2], 9 * n + 2.5 * p) for n in range(4) for p in (1, 2, 3)]
+    for _ in range(40):
+        person, other = scene.who(random.choice(tracks), track := random.choice(tracks))
+        decision = random.choice(["confirm", "reject", "split", "merge"])
+        try:
+            subject = other if decision == "merge" else track
+            person = getattr(decisions, decision)(scene.archive, person, subject)
+        except CamtrailError:
+            continue
+        is_theirs = scene.who(track) == [resolve(scene.archive.catalogue, person)]
+        assert is_theirs == (decision in ("confirm", "merge"))
+        for a, b in combinations(scene.archive.sightings("1 ORDER BY start_ms"), 2):
+            assert (a.person, a.camera) != (b.person, b.camera) or b.start_ms > a.end_ms - 1100
+
+
+def test_layout_yields_training_crops_less_those_that_an_operator_rejects(scene, tmp_path):
+    visits = [
+        (scene.see(n, "hall", 300 * n), scene.see(n, "yard", 300 * n + 35)) for n in range(1, 21)
+    ]
+    decisions.reject(scene.archive, *scene.who(visits[0][0]), visits[0][1])
+    assert write_pairs(scene.archive, tmp_path / "crops") == 19
+    by_number = defaultdict(list)
+    for crop in sorted((tmp_path / "crops").iterdir()):
+        by_number[crop.stem.split("_")[0]].append(int(crop.stem.split("_")[1]))
+    assert sorted(map(tuple, by_number.values())) == visits[1:]
+
+
+def test_running_central_outlasts_a_locked_catalogue(scene, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(database, "LOCK_WAIT_S", 0.05)
+    monkeypatch.setattr(upkeep, "RETRY_S", 0.05)
+    with Service(tmp_path) as service:
+        service.keep_current()
+        with database.transaction(scene.archive.catalogue):
+            scene.see(1, "hall", 0)
+            eventually(lambda: "database is locked" in caplog.text)
+        eventually(lambda: scene.archive.sightings("person NOTNULL"))
+        service.check()

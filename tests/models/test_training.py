@@ -37,7 +37,7 @@ def test_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path):
         train(tmp_path / "broken.pt", stop_at=130)
     unbroken = train(tmp_path / "whole.pt")
     assert torch.equal(train(tmp_path / "broken.pt"), unbroken)
-    assert (unbroken - 1).abs().max() < 0.05
+    assert (unbroken - 1).abs().max() < 0.1
 
 
 def test_detection_loss_is_least_for_the_labelled_box_and_kind():

@@ -25,7 +25,7 @@ def read(tmp_path, text, encoding="utf-8"):
         CLEAN.replace(",1,-1,-1,-1", ""),
         f"\n{CLEAN},,,,,\n\n",
         f"Frame,Track ID,bb_left,bb_top,bb_width,bb_height,conf\n{CLEAN}",
-        f"{CLEAN}5,3,1,1,5,5,0,7,1\n",
+        f"{CLEAN}5,3,1,1,5,5,0,7,1,1\n",
     ],
 )
 def test_file_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
@@ -41,7 +41,8 @@ def test_file_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
     [
         (f"{CLEAN}4,7,1,2\n", "line 4: expected frame"),
         (f"frame,id,x1,y1,x2,y2\n{CLEAN}", "line 1: expected frame"),
-        (f"{CLEAN}3,7,1,1,5,5\n", "line 4: its id is in that frame twice"),
+        (f"{CLEAN}3,7,1,1,5,5,1,1,1,1\n", "line 4: its id is in that frame twice"),
+        (f"{CLEAN}4,7,1,010.5,20,30,80,1,-1,-1,-1\n", "line 4: it has more or fewer cells"),
         ("0,1,1,1,5,5\n", "count from 1"),
         ("1,-1,1,1,5,5,0.9\n", "detections, not tracks"),
         ("1,1,nan,1,5,5\n", "not a usable number"),
@@ -72,6 +73,17 @@ def test_ids_are_local_to_each_file(tmp_path):
         (tmp_path / f"{name}.txt").write_text(f"1,1,{left},50,30,80\n15,1,20,50,30,80\n")
     camtrail("import", tmp_path / "a.txt", tmp_path / "b.txt", *VIDEO, "--site", tmp_path / "site")
     assert len(rows("people", "list", "--site", tmp_path / "site")) == 2
+    again = (
+        "import",
+        tmp_path / "a.txt",
+        "--fps",
+        5,
+        "--size",
+        "320x240",
+        "--site",
+        tmp_path / "site",
+    )
+    assert "already, at 10 fps, 320x240" in refusal(*again)
 
 
 def test_wrong_size_is_noticed_before_anything_is_stored(tmp_path):

@@ -65,7 +65,8 @@ def test_crop_from_one_camera_finds_that_person_in_the_other(walkers, indexed, t
 
 
 def test_same_files_again_add_nothing(walkers, indexed, site):
-    assert camtrail("index", *walkers, walkers[0], "--site", site).stderr.count("already") == 3
+    copy = shutil.copy(walkers[0], site.parent / "copy (1).mp4")
+    assert camtrail("index", *walkers, copy, "--site", site).stderr.count("already") == 3
     assert rows("people", "list", "--site", site) == rows("people", "list", "--site", indexed)
 
 
@@ -123,6 +124,8 @@ def test_recordings_of_one_camera_follow_each_other(walkers, tmp_path):
             "Cannot reach rtsp://127.0.0.1:{closed}/x: Connection refused",
         ),
         ("run ftp://me:hush@127.0.0.1/x", "rtsp://"),
+        ("index rtsp://me:hush@127.0.0.1/x", "camtrail run"),
+        ("index {good} --camera Generated-1", "a name in use"),
         ("edge run", "central_key"),
         ("search --like {folder}/text.mp4", "not a whole picture"),
     ],
@@ -134,7 +137,7 @@ def test_bad_input_gets_one_message_and_leaves_the_site_as_it_was(
     (tmp_path / "text.mp4").write_text("not a film\n")
     for video, name in zip(walkers, ("a/Door.mp4", "b/door.mp4"), strict=True):
         (tmp_path / name).parent.mkdir()
-        shutil.copy(video, tmp_path / name)
+        (tmp_path / name).write_bytes(video.read_bytes() + bytes(8))
     values, before = {"good": walkers[0], "folder": tmp_path, "closed": free_port()}, contents(site)
     message = refusal(*(word.format(**values) for word in words.split()), "--site", site)
     assert cause.format(**values) in message

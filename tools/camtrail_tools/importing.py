@@ -38,7 +38,12 @@ def import_tracks(
         raise CamtrailError("--fps is between 0.01 and 500.")
     names = one_each(cameras, len(files), "--camera")
     starts_ms = one_each([parse_time(text) for text in starts or []], len(files), "--start")
-    marks = [fingerprint(path) for path in files]
+    marks = [f"{fingerprint(path)} {fps:g} fps, {size[0]}x{size[1]}" for path in files]
+    held = known(site)
+    for (path, mark), file in itertools.product(zip(files, marks, strict=True), held.files):
+        content, _, reading = file.fingerprint.partition(" ")
+        if mark.startswith(content) and mark != file.fingerprint:
+            raise CamtrailError(f"{path} is in the site already, at {reading}. Use a new --site.")
     tables = [_fitting(read_mot(path), path, size, fps) for path in files]
     inputs = [
         Input(path, mark, rows[:, 0].max() / fps, name, start_ms)
@@ -46,7 +51,7 @@ def import_tracks(
             files, marks, tables, names, starts_ms, strict=True
         )
     ]
-    with local_box(site, [file.camera for file in plan(inputs, known(site))]) as box:
+    with local_box(site, [file.camera for file in plan(inputs, held)]) as box:
         todo = take_on(site, box, inputs)
         with progress() as bar:
             for at, file in bar.track(todo.items(), description="Importing") if todo else ():

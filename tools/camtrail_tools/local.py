@@ -60,19 +60,15 @@ def take_on(
     site: Site, box: Box, inputs: list[Input], begin_ms: int | None = None
 ) -> dict[int, FileProgress]:
     """Plan again now that the box is ours. Returns the unfinished files by place in `inputs`."""
-    before = known(site)
-    planned = plan(inputs, before, begin_ms)
+    planned = plan(inputs, known(site), begin_ms)
     box.store.note(planned)
     todo = {}
     for at, (each, file) in enumerate(zip(inputs, planned, strict=True)):
-        twins = {f.camera for f in before.files + planned[:at] if f.fingerprint == file.fingerprint}
         if file.finished or file in planned[:at]:
             say(f"{each.path} is in the site already, as camera {file.camera}.")
             continue
         if file.frames_done:
             say(f"{each.path}: resuming after frame {file.frames_done:,}.")
-        elif twins - {file.camera}:
-            say(f"Note: {each.path} has the same content as camera {min(twins - {file.camera})}.")
         todo[at] = file
     return todo
 

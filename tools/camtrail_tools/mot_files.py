@@ -19,13 +19,18 @@ def read_mot(path: Path) -> Floats:
     """Rows of the six columns, by id and then frame. A 0 in the seventh leaves a row out."""
     if path.stat().st_size > MAX_BYTES:
         raise CamtrailError(f"{path} is too large: a track file may have {MAX_BYTES >> 20} MB.")
-    values = array("d")
+    values, widths = array("d"), set()
     try:
         with path.open(encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):
                 cells = _cells(line)
                 if any(cells) and not line.startswith("#") and (values or not _is_heading(cells)):
                     values.extend([*_numbers(cells, path, number), number])
+                    widths.add(len(cells))
+                    if len(widths) > 1:  # a stray separator would shift the columns unnoticed
+                        raise CamtrailError(
+                            f"{path}, line {number}: it has more or fewer cells than the rest."
+                        )
     except UnicodeDecodeError as error:
         raise CamtrailError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
     rows = np.array(values).reshape(-1, 8)

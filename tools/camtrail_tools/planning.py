@@ -69,6 +69,10 @@ def plan(inputs: list[Input], known: Known, begin_ms: int | None = None) -> list
     planned = []
     for each, name in zip(inputs, names, strict=True):
         file = met.get((name, each.fingerprint))
+        if each.camera is None:  # a copy under another name is not another camera
+            file = file or next(
+                (f for f in met.values() if f.fingerprint == each.fingerprint), None
+            )
         if file and each.start_ms in (None, file.start_ms):
             planned.append(file)
             continue
@@ -77,15 +81,19 @@ def plan(inputs: list[Input], known: Known, begin_ms: int | None = None) -> list
                 f"{each.path} is in the site already, starting at {iso(file.start_ms)}. For "
                 "another start, use a new --site or another --camera."
             )
-        if each.camera is None and not file:
+        in_use = [*known.cameras, *(camera for camera, _ in met)]
+        if not file and (each.camera is None or name not in in_use):
             _require_unused(name, each.path, list(met.values()), known.cameras)
-        own_ends_ms = [other.end_ms for other in met.values() if other.camera == name]
+        camera = file.camera if file else name
+        own_ends_ms = [other.end_ms for other in met.values() if other.camera == camera]
         start_ms = max([begin_ms, *own_ends_ms]) if each.start_ms is None else each.start_ms
         span_ms = start_ms, start_ms + round(1000 * each.duration_s)
         shown = str(each.path).encode(errors="replace").decode()
-        met[name, each.fingerprint] = FileProgress(name, each.fingerprint, shown, *span_ms)
-        planned.append(met[name, each.fingerprint])
-    _require_in_turn([file for file in met.values() if file.camera in names])
+        met[camera, each.fingerprint] = FileProgress(camera, each.fingerprint, shown, *span_ms)
+        planned.append(met[camera, each.fingerprint])
+    _require_in_turn(
+        [file for file in met.values() if file.camera in {each.camera for each in planned}]
+    )
     return planned
 
 

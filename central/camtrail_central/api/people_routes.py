@@ -60,7 +60,7 @@ def decide(
     archive: Opened, person: Number, decision: Literal["confirm", "reject", "split"], track: Field
 ) -> list[StepView]:
     """Say that a track is this person, that it is not, or that from there on it is another."""
-    decisions.ABOUT_A_TRACK[decision](archive, person, track)
+    person = decisions.ABOUT_A_TRACK[decision](archive, person, track)
     settle(archive, REMATCH_PATIENCE_S)
     return journey(archive, person)
 

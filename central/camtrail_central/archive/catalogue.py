@@ -75,10 +75,11 @@ MIGRATIONS = (
     CREATE INDEX sightings_by_person ON sightings (person, start_ms);
     CREATE INDEX provisional_sightings ON sightings (track) WHERE day IS NULL;
     CREATE TABLE unmatched (track INTEGER PRIMARY KEY);
-    CREATE TABLE people (  -- an id means whoever its first track belongs to now
+    CREATE TABLE people (  -- an id means whoever its track belongs to now
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        track INTEGER NOT NULL UNIQUE
+        track INTEGER NOT NULL
     );
+    CREATE INDEX people_by_track ON people (track);
     CREATE TABLE hops (
         earlier INTEGER NOT NULL,
         later INTEGER NOT NULL,

@@ -15,7 +15,8 @@ from camtrail_models.arrays import Floats, Integers
 from camtrail_wire.records import STRIPES, WORDS
 
 FEWEST_PAIRS, MOST_PAIRS = 30, 500
-PENALTY = 0.25
+PENALTY = 1.0
+HALF_SHARE = 0.7  # how free each half of the body is to change in its own way
 BALANCING_TURNS = 10
 
 
@@ -32,12 +33,17 @@ def fit_pair_model(
     a, b = first - means[0], second - means[1]
     count, identity = len(a), np.eye(WORDS)
 
+    # Each stripe's share of the weights for the whole body, the upper half and the lower.
+    upper = np.arange(STRIPES) < STRIPES // 2
+    shares = np.column_stack([np.ones(STRIPES), HALF_SHARE * upper, HALF_SHARE * ~upper])
+
     def weights_of(values: Floats) -> Floats:
-        weights: Floats = values[0] * identity + values[1:].reshape(WORDS, WORDS)
+        changes = np.tensordot(shares, values[STRIPES:].reshape(-1, WORDS, WORDS), 1)
+        weights: Floats = values[:STRIPES, None, None] * identity + changes
         return weights
 
     def scores_of(values: Floats) -> Floats:
-        scores: Floats = (a @ weights_of(values)).reshape(count, -1) @ b.reshape(count, -1).T
+        scores: Floats = _changed(a, weights_of(values)) @ b.reshape(count, -1).T
         return scores
 
     def loss(values: Floats) -> tuple[float, Floats]:
@@ -47,12 +53,13 @@ def fit_pair_model(
             rows = 1 / (kernel @ columns)
             columns = 1 / (rows @ kernel + 1e-12)
         matching = rows[:, None] * kernel * columns
-        excess = ((matching - np.eye(count)) @ b.reshape(count, -1)).reshape(-1, WORDS)
-        slope = a.reshape(-1, WORDS).T @ excess
+        excess = ((matching - np.eye(count)) @ b.reshape(count, -1)).reshape(b.shape)
+        by_stripe = a.transpose(1, 2, 0) @ excess.transpose(1, 0, 2)
+        slope = np.append(by_stripe.trace(axis1=1, axis2=2), np.tensordot(shares.T, by_stripe, 1))
         value = PENALTY * (values @ values) / 2 - np.log(matching.diagonal() + 1e-30).sum()
-        return value, np.concatenate([[slope.trace()], slope.ravel()]) + PENALTY * values
+        return value, slope + PENALTY * values
 
-    start = np.zeros(1 + WORDS**2)
+    start = np.zeros(STRIPES + shares.shape[1] * WORDS**2)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25}).x
     # Strangers' likelihood ratios must still average what they did, or chances would drift.
     strangers = ~np.eye(count, dtype=bool)
@@ -62,10 +69,17 @@ def fit_pair_model(
 
 def pair_evidence(model: PairModel, first: Floats, second: Floats) -> Floats:
     """What the words add to the embedding's evidence. The two broadcast against each other."""
-    changed = ((first - model.first_mean) @ model.weights).reshape(*first.shape[:-2], -1)
+    changed = _changed(first - model.first_mean, model.weights)
     centred = (second - model.second_mean).reshape(*second.shape[:-2], -1)
     evidence: Floats = np.vecdot(changed, centred) - model.offset
     return evidence
+
+
+def _changed(words: Floats, weights: Floats) -> Floats:
+    """Each stripe through its own weights, and then all in one row."""
+    by_stripe = words.reshape(-1, STRIPES, WORDS).transpose(1, 0, 2) @ weights
+    changed: Floats = by_stripe.transpose(1, 0, 2).reshape(*words.shape[:-2], STRIPES * WORDS)
+    return changed
 
 
 def words_of(visits: Visits, rows: Integers) -> Floats:

@@ -32,7 +32,7 @@ class Groups:
             if verdict.same:
                 rows = sorted({*verdict.sides[0], *verdict.sides[1]})
                 for at, row in enumerate(rows):
-                    partners = (r for r in reversed(rows[:at]) if not self.ruled_apart(row, r))
+                    partners = (r for r in reversed(rows[:at]) if self.can_be_told_to_join(row, r))
                     self.join(row, next(partners, row))
             else:
                 sides = [set(self.of[side].tolist()) for side in verdict.sides]
@@ -56,21 +56,31 @@ class Groups:
         """Nobody is in two places at once, and two ids of one imported file are two people."""
         if self.of[a] == self.of[b] or self.ruled_apart(a, b):
             return False
-        visits = self._visits
-        ours, theirs = np.array(self._members[self.of[a]])[:, None], self._members[self.of[b]]
-        if (
-            (visits.imported_from[ours] == visits.imported_from[theirs])
-            & (visits.imported_from[ours] >= 0)
-        ).any():
+        ours, theirs = (self._visits.imported_from[self._members[self.of[row]]] for row in (a, b))
+        if ours.max() >= 0 and np.intersect1d(ours[ours >= 0], theirs).size:
             return False
-        shared_s = np.minimum(visits.end_s[ours], visits.end_s[theirs]) - np.maximum(
-            visits.start_s[ours], visits.start_s[theirs]
-        )
-        pairs = (sorted((int(ours[i, 0]), theirs[j])) for i, j in np.argwhere(shared_s > SLACK_S))
-        return all((low, high) in self._may_coincide for low, high in pairs)
+        return all(pair in self._may_coincide for pair in self._concurrent(a, b))
+
+    def can_be_told_to_join(self, a: int, b: int) -> bool:
+        """An operator may know of an unlearned overlap, but no view shows anybody twice."""
+        if self.of[a] == self.of[b]:
+            return True
+        camera = self._visits.camera
+        twice = any(camera[i] == camera[j] for i, j in self._concurrent(a, b))
+        return not twice and not self.ruled_apart(a, b)
+
+    def _concurrent(self, a: int, b: int) -> list[tuple[int, int]]:
+        """The pairs of tracks from the two groups that are in view at one time, lower first."""
+        start_s, end_s = self._visits.start_s, self._visits.end_s
+        ours, theirs = (np.array(self._members[self.of[row]]) for row in (a, b))
+        shared_s = np.minimum.outer(end_s[ours], end_s[theirs])
+        shared_s -= np.maximum.outer(start_s[ours], start_s[theirs])
+        i, j = np.nonzero(shared_s > SLACK_S)
+        low, high = np.minimum(ours[i], theirs[j]), np.maximum(ours[i], theirs[j])
+        return list(zip(low.tolist(), high.tolist(), strict=True))
 
     def neighbours(self) -> tuple[Integers, Integers]:
-        """For each track, its person's track before it and after it. Where there is none, itself."""
+        """For each track, its person's track before it and after it, or else itself."""
         end_s = self._visits.end_s
         before, after = np.arange(len(end_s)), np.arange(len(end_s))
         for members in self._members.values():

@@ -19,6 +19,7 @@ MOST_EVIDENCE, LEAST_EVIDENCE = 11.0, -8.0  # there are twins, and there are bad
 PRIOR_PAIRS = 6
 HALF_CENTRED_PEOPLE = 2.5
 DAMPED_AXES, DAMPED_SHARE = 32, 0.05
+SAME_KNEE = 0.25  # one person's upper tail falls this share as steeply as that of strangers
 KNEES = np.linspace(1, 4, 13)
 MOST_SHOTS = 8.0
 """The shots of one track are so alike that more than this add nothing."""
@@ -90,11 +91,13 @@ class Looks:
         reliability = self.reliability(a, b)
         same = other + (same - other) * reliability
         same_spread = other_spread + np.maximum(same_spread - other_spread, 1e-3) * reliability
-        # Far below or above both means the curves cross again, which would turn the order around.
+        # Far below both means the wider curve would win again, and turn the order around.
         lowest = other - (same - other) / np.maximum((same_spread / other_spread) ** 2 - 1, 1e-9)
-        highest = same + knee * same_spread**2 / other_spread
-        z = np.clip(self.closeness(a, b), lowest, highest)
-        ratio = _surprise((z - other) / other_spread, knee) - ((z - same) / same_spread) ** 2 / 2
+        z = np.maximum(self.closeness(a, b), lowest)
+        same_knee = SAME_KNEE * knee * same_spread / other_spread
+        ratio = _surprise((z - other) / other_spread, knee) - _surprise(
+            (z - same) / same_spread, same_knee
+        )
         ratio = (ratio + np.log(other_spread / same_spread)) * (reliability > 0)
         evidence: Floats = np.clip(ratio, LEAST_EVIDENCE, MOST_EVIDENCE) if bounded else ratio
         return evidence

@@ -79,7 +79,7 @@ def match(
     groups.obey(verdicts)
     for person, rows in runs(settled):
         for row in rows[1:].tolist() if person else ():
-            if not groups.ruled_apart(rows[0], row):
+            if not verdicts or groups.can_be_told_to_join(rows[0], row):
                 groups.join(rows[0], row)
     hops: list[Hop] = []
     offered: list[tuple[Hop, bool]] = []

@@ -95,7 +95,9 @@ def _best_for_both(first: Integers, second: Integers, evidence: Floats) -> Mask:
     return chosen
 
 
-def _fit_ground(pairs: list[Together], seeds: Mask, alike: Floats) -> tuple[Floats, float, int] | None:
+def _fit_ground(
+    pairs: list[Together], seeds: Mask, alike: Floats
+) -> tuple[Floats, float, int] | None:
     """A homography by RANSAC from the seeds' feet, refitted to all the pairs that then agree."""
     agreeing = seeds
     for _ in range(3):
@@ -113,7 +115,9 @@ def _fit_ground(pairs: list[Together], seeds: Mask, alike: Floats) -> tuple[Floa
     # Eight numbers can bend a few straight walks onto each other by luck. So most pairs that look
     # alike must agree, and those that agree must look more alike than the rest.
     seconds = np.array([pair.seconds for pair in pairs]) + 1e-9
-    if (agreeing & seeds).sum() < FEWEST_PAIRS or seconds @ (agreeing & seeds) < seconds @ seeds / 2:
+    if (agreeing & seeds).sum() < FEWEST_PAIRS or seconds @ (
+        agreeing & seeds
+    ) < seconds @ seeds / 2:
         return None
     rest = np.average(alike, weights=seconds * ~agreeing) if not agreeing.all() else -np.inf
     convincing = np.average(alike, weights=seconds * agreeing) > min(rest + LOOK_MARGIN, 0)

@@ -1,56 +1,81 @@
-"""What an operator can say about who is who. Each outlives every later matching."""
+"""What an operator can say about who is who. Each outlives every later matching.
+
+Each returns the id under which to look the person up afterward.
+"""
 
 from camtrail_central.archive.reader import Archive, Sighting
 from camtrail_central.identity.groups import Verdict
 from camtrail_central.identity.timing import SLACK_S
 from camtrail_central.people import verdicts
 from camtrail_central.people.journeys import sightings_of
-from camtrail_central.people.numbering import NotFoundError
+from camtrail_central.people.numbering import NotFoundError, anchor, resolve
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
 
-def confirm(archive: Archive, person: int, track: int) -> None:
+def confirm(archive: Archive, person: int, track: int) -> int:
     """`track` is this person: one of their sightings, or a candidate."""
     with transaction(archive.catalogue):
-        sighting = _sighting(archive, track)
-        others = [s for s in sightings_of(archive, person) if s.track != track]
-        if not others:
-            raise CamtrailError(f"Track {track} is the only sighting of person {person}.")
+        person = resolve(archive.catalogue, person)
+        sighting, others, before = _apart_from(archive, person, track)
         _refuse_if_seen_together(others, [sighting])
-        before = [s for s in others if s.start_ms <= sighting.start_ms]
         nearest = before[-1] if before else others[0]
-        verdicts.record(archive.catalogue, Verdict(True, ([nearest.track], [track])))
+        ties = {nearest.track, anchor(archive.catalogue, person)} - {track}
+        verdicts.record(archive.catalogue, Verdict(True, (sorted(ties), [track])))
+    return person
 
 
-def reject(archive: Archive, person: int, track: int) -> None:
+def reject(archive: Archive, person: int, track: int) -> int:
     """`track` is not this person. Their journey resumes from the last sighting before it."""
-    with transaction(archive.catalogue):
-        sighting = _sighting(archive, track)
-        good = [s for s in sightings_of(archive, person) if s.track != track]
-        if not good:
-            raise CamtrailError(f"Track {track} is the only sighting of person {person}.")
-        before = [s for s in good if s.start_ms <= sighting.start_ms]
-        verdicts.record(archive.catalogue, Verdict(False, (_tracks(before or good), [track])))
+    catalogue = archive.catalogue
+    with transaction(catalogue):
+        person = resolve(catalogue, person)
+        _, others, before = _apart_from(archive, person, track)
+        # The id and any follow stay with the person, even if they were tied to this very track.
+        moved = others[0].track, track, person
+        catalogue.execute("UPDATE people SET track = ? WHERE track = ? AND id = ?", moved)
+        catalogue.execute(
+            """UPDATE follows SET track = ?1 WHERE track = ?2
+            AND (SELECT person FROM sightings WHERE track = ?2) = ?3""",
+            moved,
+        )
+        good = {*_tracks(before or others), anchor(catalogue, person)}
+        verdicts.record(catalogue, Verdict(False, (sorted(good), [track])))
+    return person
 
 
-def merge(archive: Archive, person: int, other: int) -> None:
+def merge(archive: Archive, person: int, other: int) -> int:
     with transaction(archive.catalogue):
         ours, theirs = sightings_of(archive, person), sightings_of(archive, other)
         if ours == theirs:
             raise CamtrailError(f"People {person} and {other} are one person already.")
         _refuse_if_seen_together(ours, theirs)
         verdicts.record(archive.catalogue, Verdict(True, (_tracks(ours), _tracks(theirs))))
+    return person
 
 
-def split(archive: Archive, person: int, track: int) -> None:
+def split(archive: Archive, person: int, track: int) -> int:
     """From `track` on, it is somebody else."""
     with transaction(archive.catalogue):
+        person = resolve(archive.catalogue, person)
         tracks = _tracks(sightings_of(archive, person))
         if track not in tracks[1:]:
             raise CamtrailError(f"Track {track} is not a later sighting of person {person}.")
         at = tracks.index(track)
+        archive.catalogue.execute("UPDATE people SET track = ? WHERE id = ?", (tracks[0], person))
         verdicts.record(archive.catalogue, Verdict(False, (tracks[:at], tracks[at:])))
+    return person
+
+
+def _apart_from(
+    archive: Archive, person: int, track: int
+) -> tuple[Sighting, list[Sighting], list[Sighting]]:
+    """The sighting of `track`, the person's others, and those of them that began before it."""
+    sighting = _sighting(archive, track)
+    others = [s for s in sightings_of(archive, person) if s.track != track]
+    if not others:
+        raise CamtrailError(f"Track {track} is the only sighting of person {person}.")
+    return sighting, others, [s for s in others if s.start_ms <= sighting.start_ms]
 
 
 def _sighting(archive: Archive, track: int) -> Sighting:

@@ -27,6 +27,11 @@ def resolve(catalogue: sqlite3.Connection, person: int) -> int:
     return int(row[0])
 
 
+def anchor(catalogue: sqlite3.Connection, person: int) -> int:
+    """The track that the id is tied to."""
+    return int(catalogue.execute("SELECT track FROM people WHERE id = ?", (person,)).fetchone()[0])
+
+
 def number_people(
     catalogue: sqlite3.Connection,
     tracks: list[int],
@@ -56,7 +61,7 @@ def number_people(
 def _id_for(catalogue: sqlite3.Connection, members: list[int]) -> int | None:
     first = catalogue.execute(
         f"""SELECT id, track FROM sightings LEFT JOIN people USING (track) WHERE track {AMONG}
-        ORDER BY id IS NULL, start_ms, track LIMIT 1""",
+        ORDER BY id IS NULL, start_ms, track, id LIMIT 1""",
         among(members),
     ).fetchone()
     if first is None or first["id"]:

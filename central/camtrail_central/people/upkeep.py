@@ -1,9 +1,11 @@
 """Keeping identities current: once, for a command, or all the time, in a running central."""
 
+import logging
+import sqlite3
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from camtrail_central.archive import indexer
@@ -14,13 +16,16 @@ from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.linker import Linker, has_unmatched
 from camtrail_wire.messages import LookHarder
 
+log = logging.getLogger(__name__)
+
 TICK_S = 0.25
+RETRY_S = 5.0
 LEARN_EVERY_S = 3.0
 EAGER_MS = 3000
 
 
 def settle(archive: Archive) -> None:
-    """Bring everything that is derived up to date. Only the holder of the site's lock may."""
+    """Bring everything that is derived up to date. Only the holder of the matching lock may."""
     indexer.catch_up(archive)
     if layout_is_stale(archive.catalogue):
         site_layout.relearn(archive)
@@ -33,14 +38,15 @@ def keep_linking(
     with closing(Archive(folder, live)) as archive:
         linker, layouts = Linker(archive), site_layout.Current(archive.catalogue)
         while not stop.wait(TICK_S):
-            indexer.catch_up(archive)
-            if has_unmatched(archive.catalogue):
-                linker.work_off(layouts.get())
-            now_ms = time.time_ns() // 1_000_000
-            followed = handoff.whereabouts(archive, layouts.get(), now_ms)
-            handoff.announce(archive, followed, now_ms)
-            for camera in handoff.cameras_to_alert(followed, now_ms):
-                request(LookHarder(camera, EAGER_MS))
+            with _outlasting_trouble(stop):
+                indexer.catch_up(archive)
+                if has_unmatched(archive.catalogue):
+                    linker.work_off(layouts.get())
+                now_ms = time.time_ns() // 1_000_000
+                followed = handoff.whereabouts(archive, layouts.get(), now_ms)
+                handoff.announce(archive, followed, now_ms)
+                for camera in handoff.cameras_to_alert(followed, now_ms):
+                    request(LookHarder(camera, EAGER_MS))
 
 
 def keep_learning(folder: Path, stop: threading.Event) -> None:
@@ -48,7 +54,18 @@ def keep_learning(folder: Path, stop: threading.Event) -> None:
     with closing(Archive(folder)) as archive:
         rest_s = 0.0
         while not stop.wait(max(rest_s, LEARN_EVERY_S)):
-            began_s = time.monotonic()
-            if layout_is_stale(archive.catalogue):
-                site_layout.relearn(archive)
-            rest_s = 9 * (time.monotonic() - began_s)
+            began_s = time.thread_time()
+            with _outlasting_trouble(stop):
+                if layout_is_stale(archive.catalogue):
+                    site_layout.relearn(archive)
+            rest_s = 9 * (time.thread_time() - began_s)
+
+
+@contextmanager
+def _outlasting_trouble(stop: threading.Event) -> Iterator[None]:
+    """A locked catalogue or a full disk may pass. The work stays queued, and ingest goes on."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        log.warning("Matching waits, as the catalogue cannot be written: %s.", error)
+        stop.wait(RETRY_S)

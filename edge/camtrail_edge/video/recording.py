@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,6 +87,8 @@ class Recording:
 
 def fingerprint(path: Path) -> str:
     """Tells files apart by their size and by samples from end to end, however large they are."""
+    if re.match(r"\w\w+:/", str(path)):  # not repeated, as it may hold a password
+        raise CamtrailError("An address is not a file. For a camera: camtrail run rtsp://HOST/PATH")
     try:
         size = path.stat().st_size
         if not path.is_file():

@@ -131,5 +131,7 @@ def _decide(decision: str, person: int, subject: int, site: Path, as_json: bool)
     from camtrail_tools.site import Site
 
     with Site(site).archive() as archive:
-        (decisions.ABOUT_A_TRACK | {"merge": decisions.merge})[decision](archive, person, subject)
+        person = (decisions.ABOUT_A_TRACK | {"merge": decisions.merge})[decision](
+            archive, person, subject
+        )
     journey(person, site, as_json)
