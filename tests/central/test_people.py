@@ -8,6 +8,7 @@ from random import Random
 import pytest
 from scipy.special import logit
 
+from camtrail_central.archive import indexer
 from camtrail_central.identity.layout import Layout
 from camtrail_central.people import decisions, handoff, journeys, linker, site_layout, upkeep
 from camtrail_central.people.numbering import NotFoundError, resolve
@@ -259,3 +260,20 @@ def test_running_central_outlasts_a_locked_catalogue(scene, tmp_path, monkeypatc
             eventually(lambda: "database is locked" in caplog.text)
         eventually(lambda: scene.archive.sightings("person NOTNULL"))
         service.check()
+
+
+def test_newcomer_does_not_wait_behind_a_backlog_which_still_ends_right(scene, monkeypatch):
+    monkeypatch.setattr(linker, "TURN_TRACKS", 4)
+    tracks = [scene.see(p, "ab"[n % 2], 100 * n + p, noise=0.2) for n in range(8) for p in (1, 2)]
+    indexer.catch_up(scene.archive)
+    live = linker.Linker(scene.archive)
+    live.keep_up(Layout())
+    matched = [s.track for s in scene.archive.sightings("person NOTNULL")]
+    assert tracks[-1] in matched
+    assert linker.has_unmatched(scene.archive.catalogue)
+    for _ in range(4):
+        live.keep_up(Layout())
+    people = [s.person for s in scene.archive.sightings("1 ORDER BY start_ms")]
+    assert people == people[:2] * 8
+    assert None not in people
+    assert people[0] != people[1]

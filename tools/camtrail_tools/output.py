@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeVar
 
@@ -40,6 +41,15 @@ def progress() -> "Progress":
         refresh_per_second=4,
         redirect_stdout=False,
     )
+
+
+def spinner(text: str) -> AbstractContextManager[object]:
+    """For work of unknown length. It leaves no trace, and shows only on a terminal."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(text)
 
 
 def show(

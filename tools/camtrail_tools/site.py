@@ -12,7 +12,7 @@ from camtrail_central.archive.catalogue import catalogue_file
 from camtrail_central.archive.reader import Archive
 from camtrail_central.service import settle
 from camtrail_tools.commands.options import DEFAULT_SITE
-from camtrail_tools.output import say
+from camtrail_tools.output import say, spinner
 from camtrail_tools.settings import Settings
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.toml_files import read_toml
@@ -84,6 +84,8 @@ class Site:
                 f"`{self.command('index VIDEO')}`."
             )
         with closing(Archive(self.central)) as archive:
-            if not settle(archive, patience_s):
+            with spinner("Matching people"):
+                settled = settle(archive, patience_s)
+            if not settled:
                 say("Central is still matching, so the latest tracks may be missing here.")
             yield archive

@@ -17,6 +17,12 @@ function element(tag, properties, ...children) {
 const clock = (/** @type {string} */ time) => time.slice(11, 19);
 const day = (/** @type {string} */ time) => time.slice(0, 10);
 
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 /** @param {import("./api.js").Person} person */
 export function isInView(person) {
   return person.sightings.some((s) => !s.ended && Date.now() - Date.parse(s.end) < IN_VIEW_MS);
@@ -52,9 +58,9 @@ export function personCard(person) {
     element("h2", {}, `Person ${person.person}`),
     element("small", {}, day(person.start)),
     isInView(person)
-      ? element("small", { className: "in-view" }, `In view, since ${clock(person.start)} on site`)
+      ? element("small", { className: "in-view" }, "In view now")
       : element("small", {}, `${clock(person.start)} to ${clock(person.end)}`),
-    element("small", {}, person.cameras.join(", ")),
+    element("small", {}, counted(person.cameras.length, "camera")),
     element("small", {}, shown < person.count ? `Latest ${shown} of ${person.count} sightings` : ""),
   );
   const tiles = person.sightings.map((sighting) => sightingTile(sighting));

@@ -1,5 +1,5 @@
 import { SignedOut, call } from "./api.js";
-import { hitTile, isInView, personCard } from "./cards.js";
+import { counted, hitTile, isInView, personCard } from "./cards.js";
 
 const PAGE = 30;
 const REFRESH_MS = 2000;
@@ -47,7 +47,7 @@ async function refresh() {
   if (list.children.length !== cards.size || [...cards.values()].some((c, at) => c !== list.children[at])) {
     list.replaceChildren(...cards.values());
   }
-  find("#summary").textContent = `${cameras.length} ${cameras.length === 1 ? "camera" : "cameras"}`;
+  find("#summary").textContent = counted(cameras.length, "camera");
   find("#generated").hidden = !cameras.some((name) => name.startsWith(GENERATED_PREFIX));
   find("#empty").hidden = people.length > 0;
   find("#more").hidden = !more;

@@ -21,6 +21,7 @@ from camtrail_central.tracks import Track
 from camtrail_wire.database import transaction
 
 STRETCH_TRACKS = 400
+TURN_TRACKS = 200
 HORIZON_MS = round(1000 * HORIZON_S)
 RIVALS_MS = 30_000  # tracks that began this near to a queued one are matched again with it
 
@@ -37,7 +38,22 @@ class Linker:
 
     def work_off(self, layout: Layout) -> None:
         """Match everything that is queued now, earliest first."""
-        queue = self._archive.sightings("track IN unmatched ORDER BY start_ms, camera, track")
+        self._work_off(self._queued("1", -1), layout)
+
+    def keep_up(self, layout: Layout) -> None:
+        """Match some of the queue. However long it is, whoever has just appeared does not wait."""
+        queue = self._queued("1", TURN_TRACKS)
+        if len(queue) == TURN_TRACKS:
+            latest = f"end_ms > (SELECT max(end_ms) FROM sightings) - {RIVALS_MS}"
+            self._work_off(self._queued(latest, -1), layout)
+            queue = self._queued("1", TURN_TRACKS)
+        self._work_off(queue, layout)
+
+    def _queued(self, condition: str, limit: int) -> list[Sighting]:
+        query = f"track IN unmatched AND {condition} ORDER BY start_ms, camera, track LIMIT ?"
+        return self._archive.sightings(query, (limit,))
+
+    def _work_off(self, queue: list[Sighting], layout: Layout) -> None:
         waiting, starts_ms = {s.track for s in queue}, np.array([s.start_ms for s in queue])
         at = 0
         while at < len(queue):

@@ -41,7 +41,7 @@ def keep_linking(
             with _outlasting_trouble(stop):
                 indexer.catch_up(archive)
                 if has_unmatched(archive.catalogue):
-                    linker.work_off(layouts.get())
+                    linker.keep_up(layouts.get())
                 now_ms = time.time_ns() // 1_000_000
                 followed = handoff.whereabouts(archive, layouts.get(), now_ms)
                 handoff.announce(archive, followed, now_ms)
