@@ -5,7 +5,7 @@ into UTC. Records are stored as they are encoded, so a field is only ever added,
 default.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -13,6 +13,7 @@ from camtrail_wire.kinds import Kind
 
 HASH_BYTES = 32
 STRIPES, WORDS = 8, 32
+ARTICULATION_SIZE = 112
 TRACKS_PER_EPOCH = 10**9
 MAX_FRAME_SIDE = 16_384
 MAX_VECTOR_SIZE = 4096
@@ -21,11 +22,13 @@ MAX_TIME_MS = 2**46  # past the year 4000
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 TrackNumber = Annotated[int, Meta(ge=0, lt=TRACKS_PER_EPOCH)]
 Time = Annotated[int, Meta(ge=-MAX_TIME_MS, le=MAX_TIME_MS)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Side = Annotated[int, Meta(ge=1, le=MAX_FRAME_SIDE)]
 Colour = Literal[
     "black", "grey", "white", "red", "orange", "brown", "yellow", "green", "blue", "purple", "pink"
 ]
+COLOURS: tuple[Colour, ...] = get_args(Colour)
 
 
 class Piece(Struct, array_like=True, frozen=True, tag="piece"):
@@ -51,12 +54,32 @@ class Appearance(Struct, array_like=True, frozen=True, tag="appearance"):
     vector: Annotated[bytes, Meta(min_length=1, max_length=MAX_VECTOR_SIZE)]
     hash: Annotated[bytes, Meta(min_length=HASH_BYTES, max_length=HASH_BYTES)]
     words: Annotated[bytes, Meta(min_length=STRIPES * WORDS, max_length=STRIPES * WORDS)]
+    articulation: Annotated[bytes, Meta(min_length=ARTICULATION_SIZE, max_length=ARTICULATION_SIZE)]
+    """A vector of posture and how it varies. All zero where there were no pixels."""
     shots: Annotated[float, Meta(gt=0, le=1000)]
     """How many clear crops the vector is worth."""
     upper: Colour | None
     lower: Colour | None
+    bag: Fraction | None
+    """The chance that a person carries one."""
     thumbnail: Annotated[bytes, Meta(max_length=100_000)]
     """A JPEG, or empty to keep the one that was sent before."""
+
+
+class Atoms(Struct, array_like=True, frozen=True, tag="atoms"):
+    """What stirred in each tile. See `Postings.pack`."""
+
+    start_ms: Time
+    postings: bytes
+
+
+class Change(Struct, array_like=True, frozen=True, tag="change"):
+    """From this time on, a part of the scene has looked different."""
+
+    time_ms: Time
+    box: tuple[Fraction, Fraction, Fraction, Fraction]
+    appeared: bool
+    """Or else something was taken away."""
 
 
 class Watched(Struct, array_like=True, frozen=True, tag="watched"):
@@ -68,4 +91,4 @@ class Watched(Struct, array_like=True, frozen=True, tag="watched"):
     last_frame: Count
 
 
-Record = Piece | Appearance | Watched
+Record = Piece | Appearance | Atoms | Change | Watched

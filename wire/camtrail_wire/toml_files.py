@@ -1,10 +1,14 @@
-"""TOML files that people write, checked against a model."""
+"""TOML and JSON files that people write, checked against a model."""
 
+import json
+import shutil
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from camtrail_wire.errors import CamtrailError
 
@@ -20,20 +24,57 @@ class Table(BaseModel):
 T = TypeVar("T", bound=Table)
 
 
+def write_toml(path: Path, table: Table) -> None:
+    import tomlkit  # slow to load, and seldom needed
+
+    values = table.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    path.write_text(tomlkit.dumps(values), encoding="utf-8")
+
+
+def set_value(path: Path, table: str, key: str, value: str) -> None:
+    """Change one setting, and leave the rest of the file as it was typed."""
+    import tomlkit
+
+    path = path.resolve()
+    document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
+    document.setdefault(table, {})[key] = value
+    partial = path.with_suffix(".partial")
+    partial.touch(0o600)  # it may hold passwords
+    partial.write_bytes(tomlkit.dumps(document).encode())
+    if path.exists():
+        shutil.copymode(path, partial)
+    partial.replace(path)
+
+
 def read_toml(path: Path, table: type[T]) -> T:
-    """Messages name the key and never repeat its value, which may be a password."""
+    return _read(path, table, "TOML", tomllib.loads)
+
+
+def read_json(path: Path, table: type[T]) -> T:
+    return _read(path, table, "JSON", json.loads)
+
+
+def _read(path: Path, table: type[T], language: str, parse: Callable[[str], object]) -> T:
     try:
-        return table.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        values = parse(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise CamtrailError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise CamtrailError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise CamtrailError(f"{path} is not valid TOML: {error}.") from error
+    except (ValueError, RecursionError) as error:
+        raise CamtrailError(f"{path} is not valid {language}: {error}.") from error
+    return checked(table, values, f"In {path}")
+
+
+def checked(table: type[T], values: object, where: str) -> T:
+    """Messages name the key and never repeat its value, which may be a password."""
+    try:
+        return table.model_validate(values)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc'])) or 'the file'}: "
-            + ("there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        ]
-        raise CamtrailError(f"In {path}, {'; '.join(faults)}.") from None
+        raise CamtrailError(f"{where}, {'; '.join(map(_fault, error.errors()[:5]))}.") from None
+
+
+def _fault(fault: ErrorDetails) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    what = "there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
+    return f"{key}: " * bool(key) + what.removeprefix("Value error, ")

@@ -33,8 +33,23 @@ def unpack_words(packed: bytes) -> NDArray[np.floating]:
 
 
 def hash_vector(vector: NDArray[np.floating]) -> bytes:
-    """The side of 256 fixed planes that `vector` is on. Hamming distance then tracks the angle."""
-    return np.packbits(_planes(len(vector)) @ vector > 0).tobytes()
+    """The signs of 256 values, which the bundled embedder is trained to make telling.
+
+    A vector of another size is first projected onto 256 fixed directions.
+    """
+    values = vector if len(vector) == 8 * HASH_BYTES else _planes(len(vector)) @ vector
+    return np.packbits(values > 0).tobytes()
+
+
+def unpack_hashes(packed: bytes) -> NDArray[np.uint64]:
+    return np.frombuffer(packed, np.uint64).reshape(-1, HASH_BYTES // 8)
+
+
+def hamming(hashes: NDArray[np.uint64], other: bytes) -> NDArray[np.uint16]:
+    distances: NDArray[np.uint16] = np.bitwise_count(hashes ^ unpack_hashes(other)).sum(
+        1, np.uint16
+    )
+    return distances
 
 
 @cache
