@@ -74,7 +74,8 @@ class Agent:
         # The reporter forgets what it hands over. If the commit fails, none may follow it, or the
         # store would claim to have frames whose records are gone.
         current, self._analysis = self._analysis, None
-        self._outlets.commit([*self._reporter.durable(until_ms), watched])
+        records = self._reporter.durable(until_ms) + analysis.facts.durable(until_ms)
+        self._outlets.commit([*records, watched])
         self._analysis = current
         del self._uncommitted[: len(done)]
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from camtrail_edge import background
-from camtrail_edge.background import Background
 from camtrail_edge.regions import detect_around
 from camtrail_edge.reporter import Stage
+from camtrail_edge.scene import background
+from camtrail_edge.scene.background import UPHEAVAL_SHARE, Background
+from camtrail_edge.scene.facts import SceneFacts
 from camtrail_edge.settings import AnalysisSettings
 from camtrail_edge.tracking.sightings import Sightings
 from camtrail_edge.tracking.track import Track
@@ -16,11 +17,11 @@ from camtrail_edge.video.frame import Frame, View
 from camtrail_models.arrays import Floats
 from camtrail_models.detector import Detections, Detector
 from camtrail_models.embedder import Embedder
+from camtrail_wire.kinds import KINDS
 
 PICTURE_SIDE = 1280  # crops are cut from a picture no larger than this
 MOST_ZOOM = 1.1
 SWEEP_S = 30.0
-UPHEAVAL_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class Analysis:
         self._to_pixels = np.tile(self.stage.picture_size, 2)
         self._zoom = min(MOST_ZOOM, settings.detector_side / max(self.stage.picture_size))
         self._background = Background()
+        self.facts = SceneFacts(self._grey.size(first)[::-1])
         self._tracker = Tracker()
         self._sweep_ms = first.time_ms
 
@@ -49,7 +51,8 @@ class Analysis:
 
     def step(self, frame: Frame) -> list[Track]:
         """Analyse `frame`, and return the tracks that it confirms."""
-        motion = self._background.update(self._grey.of(frame), frame.time_ms / 1000)
+        grey = self._grey.of(frame)
+        motion = self._background.update(grey, frame.time_ms / 1000)
 
         def foreground(boxes: Floats) -> Floats:
             return motion.share(boxes / self._to_pixels)
@@ -60,15 +63,24 @@ class Analysis:
         if len(interest):
             picture = self._colour.of(frame)
             found = detect_around(self._models.detector, picture, interest, self._zoom)
+        self.facts.update(frame.time_ms, grey, motion.mask, picture, self._people())
         # When the light changes or the pole shakes, being foreground is no sign of life.
         upheaval = foreground(self._whole[None])[0] > UPHEAVAL_SHARE
         moving = np.zeros(len(found)) if upheaval else foreground(found.boxes)
-        sure_score, embed = self._models.detector.manifest.sure_score, self._models.embedder.embed
-        seen = Sightings(frame.time_ms, frame.number, found, sure_score, moving, picture, embed)
+        sure_score = self._models.detector.manifest.sure_score
+        describe = self._models.embedder.describe
+        seen = Sightings(frame.time_ms, frame.number, found, sure_score, moving, picture, describe)
         return self._tracker.update(seen)
 
     def end(self) -> None:
         self._tracker.end_all()
+
+    def _people(self) -> Floats:
+        boxes = [
+            track.filter.box for track in self._tracker.tracks if KINDS[track.kind] == "person"
+        ]
+        fractions: Floats = np.reshape(boxes, (-1, 4)) / self._to_pixels
+        return fractions
 
     def _sweep(self, frame: Frame) -> Floats:
         """Now and then the whole frame, for what was there before the background was learned."""

@@ -2,15 +2,15 @@
 
 import itertools
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from camtrail_edge.articulation import articulation
 from camtrail_edge.tracking.album import Shot
 from camtrail_edge.tracking.track import Point, Track
 from camtrail_models.arrays import Floats
-from camtrail_models.words import clothing_colours
 from camtrail_wire.kinds import KINDS
 from camtrail_wire.path import Path
 from camtrail_wire.records import Appearance, Piece, Record
@@ -91,9 +91,8 @@ class Reporter:
 
     def _appearance(self, report: _Report) -> Appearance:
         album = report.track.album
-        assert album.look is not None
-        qualities = [shot.quality for shot in album.shots]
-        words = np.average([shot.words for shot in album.shots], axis=0, weights=qualities)
+        said, is_person = album.description, KINDS[report.track.kind] == "person"
+        paint = replace(said, colours=({}, {})).lower  # below a vehicle's windows
         thumbnail = b""
         if album.best is not report.sent_thumbnail:
             quality = [cv2.IMWRITE_JPEG_QUALITY, THUMBNAIL_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
@@ -101,11 +100,12 @@ class Reporter:
         return Appearance(
             report.number,
             self._model,
-            pack_vector(album.look),
-            hash_vector(album.look),
-            pack_words(words),
+            pack_vector(said.vector),
+            hash_vector(said.vector),
+            pack_words(said.words),
+            pack_vector(articulation([shot.gradients for shot in album.shots])),
             album.worth,
-            *clothing_colours(words),
+            *((said.upper, said.lower, said.bag) if is_person else (paint, paint, None)),
             thumbnail,
         )
 

@@ -7,6 +7,7 @@ import pytest
 
 from camtrail_edge.tracking.sightings import Sightings
 from camtrail_edge.tracking.tracker import Tracker
+from camtrail_models.description import Description
 from camtrail_models.detector import Detections
 from support.records import vector
 
@@ -37,10 +38,10 @@ def play(script, seconds, rate_hz=5, moving=lambda _time_s: True):
             picture[top:bottom, left:right] = each.look
         found = Detections(boxes, np.array([s.score for s in seen]), np.zeros(len(seen), int))
 
-        def embed(crop, take=frame):
-            return vector(int(np.median(crop)), 0.3, take)
+        def describe(crop, take=frame):
+            return Description(vector(int(np.median(crop)), 0.3, take), np.zeros(1), ({}, {}), None)
 
-        about = found, 0.5, np.full(len(seen), share), picture, embed
+        about = found, 0.5, np.full(len(seen), share), picture, describe
         tracks += tracker.update(Sightings(round(1000 * time_s), frame + 1, *about))
     return tracks, calls_s
 

@@ -1,23 +1,33 @@
 """The best crops of a track, and the look that they add up to."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from camtrail_edge.articulation import gradients
 from camtrail_models.arrays import Floats, Picture
+from camtrail_models.description import Description
 from camtrail_wire.vectors import unit
 
 MOST_SHOTS = 24
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Shot:
     time_ms: int
     quality: float
     """Near 1 for a large, whole, unhidden object."""
-    vector: Floats
     crop: Picture
-    words: Floats
+    description: Description
+
+    @cached_property
+    def gradients(self) -> Floats:
+        return gradients(self.crop)
+
+    @property
+    def vector(self) -> Floats:
+        return self.description.vector
 
 
 class Album:
@@ -35,6 +45,11 @@ class Album:
     def worth(self) -> float:
         """In clear shots."""
         return sum(shot.quality for shot in self.shots)
+
+    @property
+    def description(self) -> Description:
+        qualities = [shot.quality for shot in self.shots]
+        return Description.blend([shot.description for shot in self.shots], qualities)
 
     def add(self, shot: Shot) -> None:
         self.shots.append(shot)

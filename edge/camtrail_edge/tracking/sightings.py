@@ -9,8 +9,8 @@ from camtrail_edge.tracking.album import Shot
 from camtrail_edge.tracking.track import Point
 from camtrail_models.arrays import Floats, Picture
 from camtrail_models.boxes import areas, crop, intersections
+from camtrail_models.description import Description
 from camtrail_models.detector import Detections
-from camtrail_models.words import visual_words
 
 KEPT_CROP_SIDE = 128
 CLEAR_HEIGHT = 64  # in pixels: a smaller crop says less
@@ -28,7 +28,7 @@ class Sightings:
         sure_score: float,
         foreground: Floats,
         picture: Picture,
-        embed: Callable[[Picture], Floats],
+        describe: Callable[[Picture], Description],
     ) -> None:
         self.time_ms, self.frame = time_ms, frame
         self.boxes, self.kinds = found.boxes, found.kinds
@@ -41,7 +41,7 @@ class Sightings:
         np.fill_diagonal(rivals, False)
         self.crowded = (covered * rivals).max(axis=1, initial=0)
         """The largest share of each box that another of its kind takes."""
-        self._picture, self._embed = picture, embed
+        self._picture, self._describe = picture, describe
         self._shots: dict[int, Shot] = {}
 
     def __len__(self) -> int:
@@ -68,6 +68,7 @@ class Sightings:
             shrink = min(1.0, KEPT_CROP_SIDE / max(pixels.shape[:2]))
             size = [max(1, round(side * shrink)) for side in pixels.shape[1::-1]]
             kept = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-            vector, words = self._embed(pixels), visual_words(kept)
-            self._shots[index] = Shot(self.time_ms, self.quality(index), vector, kept, words)
+            self._shots[index] = Shot(
+                self.time_ms, self.quality(index), kept, self._describe(pixels)
+            )
         return self._shots[index]

@@ -1,0 +1,1 @@
+"""What can be told from a small grey picture, with no detector."""
