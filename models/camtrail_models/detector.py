@@ -1,5 +1,6 @@
 """Finding people, bags, bikes and vehicles in a picture."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -45,6 +46,9 @@ class Detector:
     def __init__(self, manifest_path: Path = BUNDLED_DETECTOR) -> None:
         self.manifest = read_toml(manifest_path, DetectorManifest)
         self._session = Session(self.manifest, manifest_path)
+        self.file = self._session.file
+        setup = self._session.digest + self.manifest.model_dump_json(exclude={"file", "sha256"})
+        self.name = hashlib.sha256(setup.encode()).hexdigest()[:16]
         size = self.manifest.input_size
         self.fixed_size = None if size == "any" else size
         for width, height in [self.fixed_size] if self.fixed_size else [(96, 64), (32, 128)]:

@@ -1,4 +1,4 @@
-"""Turning a crop into a vector that is close to those of the same person."""
+"""Describing a crop, above all by a vector that is close to those of the same person."""
 
 import hashlib
 from pathlib import Path
@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 
 from camtrail_models.arrays import Floats, Picture
+from camtrail_models.description import Chances, Description
 from camtrail_models.manifest import BUNDLED_EMBEDDER, EmbedderManifest
 from camtrail_models.session import Session
-from camtrail_wire.records import MAX_VECTOR_SIZE
+from camtrail_models.words import visual_words
+from camtrail_wire.records import MAX_VECTOR_SIZE, Colour
 from camtrail_wire.toml_files import read_toml
 from camtrail_wire.vectors import unit
 
@@ -19,7 +21,8 @@ class Embedder:
         self.manifest = manifest = read_toml(manifest_path, EmbedderManifest)
         self._session = Session(manifest, manifest_path)
         output = self._session.try_size(*manifest.input_size)
-        if output.squeeze().ndim != 1 or output.size > MAX_VECTOR_SIZE:
+        self._size = output.size - len(manifest.upper) - len(manifest.lower) - manifest.bag
+        if output.squeeze().ndim != 1 or not 0 < self._size <= MAX_VECTOR_SIZE:
             raise self._session.misfit(
                 f"an embedder gives one vector of up to {MAX_VECTOR_SIZE} values, but its output "
                 f"is {' x '.join(map(str, output.shape))}"
@@ -27,18 +30,26 @@ class Embedder:
         feed = np.array(
             [*manifest.input_size, manifest.scale, *manifest.mean, *manifest.std], "<f8"
         )
-        digest = hashlib.sha256(self._session.file.read_bytes())
+        self.file = self._session.file
+        digest = hashlib.sha256(self._session.digest.encode())
         digest.update(feed.tobytes() + manifest.colour_order.encode())
         self.name = digest.hexdigest()[:16]
         """Changes with the weights and how they are fed, as vectors then cannot be compared."""
 
-    def resized(self, crop: Picture) -> Picture:
-        shrinking = crop.shape[0] > 2 * self.manifest.input_size[1]
+    def describe(self, crop: Picture) -> Description:
+        manifest = self.manifest
+        shrinking = crop.shape[0] > 2 * manifest.input_size[1]
         method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-        return np.asarray(
-            cv2.resize(crop, self.manifest.input_size, interpolation=method), np.uint8
+        resized = np.asarray(cv2.resize(crop, manifest.input_size, interpolation=method), np.uint8)
+        ends = np.cumsum([self._size, len(manifest.upper), len(manifest.lower)])
+        vector, upper, lower, bag = np.split(self._session.run(resized).ravel(), ends)
+        return Description(
+            unit(vector),
+            visual_words(resized),
+            (_chances(manifest.upper, upper), _chances(manifest.lower, lower)),
+            float(1 + np.tanh(bag[0] / 2)) / 2 if manifest.bag else None,
         )
 
-    def embed(self, crop: Picture) -> Floats:
-        """A unit vector."""
-        return unit(self._session.run(self.resized(crop)).ravel())
+
+def _chances(names: list[Colour], logits: Floats) -> Chances:
+    return dict(zip(names, np.exp(logits - np.logaddexp.reduce(logits)).tolist(), strict=True))

@@ -1,11 +1,14 @@
 """The small TOML file that says how to feed an ONNX model and read its answer."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
+from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import Kind
+from camtrail_wire.records import COLOURS, Colour
 from camtrail_wire.toml_files import Table
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -16,9 +19,19 @@ Side = Annotated[int, Field(ge=16, le=4096)]
 Score = Annotated[float, Field(gt=0, lt=1)]
 
 
+def file_digest(file: Path) -> str:
+    try:
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError as error:
+        raise CamtrailError(f"Cannot read the model {file}: {error.strerror}.") from error
+
+
 class Manifest(Table):
     file: Path
     """The ONNX file, relative to the manifest."""
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    """If given, a file with other content is refused."""
     colour_order: Literal["rgb", "bgr"]
     scale: PositiveFloat
     """The value that a full pixel (255) has for the model: usually 1 or 255."""
@@ -54,3 +67,9 @@ class EmbedderManifest(Manifest):
     """Width and height."""
     layout: Literal["vector"] = "vector"
     """One vector for each crop, compared by cosine."""
+    upper: list[Colour] = Field(default=[], max_length=len(COLOURS))
+    """If the vector is followed by logits for the upper body's colour, their names."""
+    lower: list[Colour] = Field(default=[], max_length=len(COLOURS))
+    """The same for the lower body. These come next."""
+    bag: bool = False
+    """Whether a logit for "carries a bag" comes last."""

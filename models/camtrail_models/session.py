@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from camtrail_models.arrays import Floats, Picture
-from camtrail_models.manifest import Manifest
+from camtrail_models.manifest import Manifest, file_digest
 from camtrail_wire.errors import CamtrailError
 
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -25,6 +25,9 @@ class Session:
         self._bias = np.array(manifest.mean, np.float32)[:, None, None] / std
         if not self.file.is_file():
             raise CamtrailError(f"{manifest_path} names the model {self.file}, which is missing.")
+        self.digest = file_digest(self.file)
+        if manifest.sha256 not in (None, self.digest):
+            raise self.misfit("its content is not what `sha256` pins")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4

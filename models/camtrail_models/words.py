@@ -6,8 +6,8 @@ The vocabulary is fixed, so words can be compared whatever embedder a box runs.
 import cv2
 import numpy as np
 
-from camtrail_models.arrays import Floats, Picture
-from camtrail_wire.records import STRIPES, WORDS, Colour
+from camtrail_models.arrays import Floats, Integers, Picture
+from camtrail_wire.records import COLOURS, STRIPES, WORDS, Colour
 
 _GREYS: tuple[tuple[int, Colour], ...] = (  # the brightest value of each
     (40, "black"),
@@ -29,6 +29,8 @@ _HUES: tuple[tuple[int, Colour, Colour, Colour], ...] = (  # last hue of 180; da
 )
 _RED_BELOW_ZERO = 6  # hues are turned by this much, so that red does not straddle the ends
 _NAMES: list[Colour] = [name for _, name in _GREYS] + [name for hue in _HUES for name in hue[1:]]
+_NAMED = np.equal.outer(_NAMES, COLOURS)
+_STRIKING = np.where(np.arange(WORDS) < len(_GREYS), 1, 3)  # a hue outweighs more grey
 _WIDTH, _HEIGHT = 16, 48
 _TORSO, _LEGS = slice(2, 4), slice(5, 7)
 
@@ -50,25 +52,37 @@ _ONE_HOT = np.eye(WORDS, dtype=np.float32)
 def visual_words(crop: Picture) -> Floats:
     """For each stripe, the share of each word. All zero in a colourless picture."""
     small = cv2.resize(crop, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
-    hue, saturation, value = cv2.cvtColor(small, cv2.COLOR_BGR2HSV).reshape(-1, 3).astype(int).T
-    chroma = saturation * value // 255
-    if chroma.max() < 5:  # infrared shows how cloth reflects, not its colour
+    words = _pixel_words(np.asarray(small, np.uint8))
+    if words is None:
         return np.zeros((STRIPES, WORDS), np.float32)
-    grey = np.searchsorted([last for last, _ in _GREYS], value)
-    tint = np.searchsorted([hue[0] for hue in _HUES], (hue + _RED_BELOW_ZERO) % 180)
-    tone = np.where(value < 120, 0, np.where(saturation < 110, 1, 2))
-    plain = (chroma < 22) | (saturation < 42)
-    shares: Floats = _WEIGHTS @ _ONE_HOT[np.where(plain, grey, len(_GREYS) + 3 * tint + tone)]
+    shares: Floats = _WEIGHTS @ _ONE_HOT[words]
     return shares
 
 
-def clothing_colours(words: Floats) -> tuple[Colour | None, Colour | None]:
-    """The colours that a witness would name for the upper and the lower body."""
+def leading_colours(pixels: Picture, groups: Integers, count: int) -> Integers | None:
+    """For each group of pixels, the place in `COLOURS` that a witness would remember it by."""
+    words = _pixel_words(pixels[None])
+    if words is None:
+        return None
+    tallies = np.bincount(groups * WORDS + words, minlength=count * WORDS).reshape(count, WORDS)
+    leading: Integers = (tallies @ (_NAMED * _STRIKING[:, None])).argmax(axis=1)
+    return leading
 
-    def leading(stripes: slice) -> Colour | None:
-        votes = dict.fromkeys(_NAMES, 0.0)
-        for name, share in zip(_NAMES, words[stripes].sum(axis=0), strict=True):
-            votes[name] += share
-        return max(votes, key=votes.__getitem__) if words.any() else None
 
-    return leading(_TORSO), leading(_LEGS)
+def _pixel_words(picture: Picture) -> Integers | None:
+    hue, saturation, value = cv2.cvtColor(picture, cv2.COLOR_BGR2HSV).reshape(-1, 3).astype(int).T
+    chroma = saturation * value // 255
+    if chroma.max() < 5:  # infrared shows how cloth reflects, not its colour
+        return None
+    grey = np.searchsorted([last for last, _ in _GREYS], value)
+    tint = np.searchsorted([hue[0] for hue in _HUES], (hue + _RED_BELOW_ZERO) % 180)
+    tone = np.where(value < 120, 0, np.where(saturation < 110, 1, 2))
+    return np.where((chroma < 22) | (saturation < 42), grey, len(_GREYS) + 3 * tint + tone)
+
+
+def colour_shares(words: Floats) -> list[dict[Colour, float]]:
+    """For the upper and the lower body, the share of each colour that a witness would name."""
+    return [
+        dict(zip(COLOURS, (words[stripes].mean(axis=0) @ _NAMED).tolist(), strict=True))
+        for stripes in (_TORSO, _LEGS)
+    ]

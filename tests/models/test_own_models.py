@@ -37,7 +37,9 @@ def test_detector_finds_the_people_in_a_real_frame(name, shared, pets, tmp_path)
 @pytest.mark.parametrize("name", [None, "osnet_x0_25_msmt17"])
 def test_embedder_knows_each_person_a_second_later(name, shared, pets, tmp_path):
     embedder = Embedder(peer_manifest(name, shared, tmp_path)) if name else Embedder()
-    before, after = (np.array([embedder.embed(crop(p, box)) for box in boxes]) for p, boxes in pets)
+    before, after = (
+        np.array([embedder.describe(crop(p, box)).vector for box in boxes]) for p, boxes in pets
+    )
     assert (before @ after.T).argmax(axis=1).tolist() == list(range(len(before)))
 
 

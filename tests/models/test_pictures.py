@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from camtrail_models.description import Description
 from camtrail_models.pictures import decode_picture
-from camtrail_models.words import clothing_colours, visual_words
+from camtrail_models.words import visual_words
 from camtrail_wire.errors import CamtrailError
 
 
@@ -48,6 +49,11 @@ def test_picture_cut_short_is_refused():
         decode_picture(saved(Image.effect_noise((64, 64), 50), "PNG")[:900], "cut.png")
 
 
+def colours(crop, upper=None, lower=None):
+    said = Description(np.ones(1), visual_words(crop), (upper or {}, lower or {}), None)
+    return said.upper, said.lower
+
+
 @pytest.mark.parametrize(
     ("top", "trousers", "names"),
     [
@@ -59,9 +65,17 @@ def test_picture_cut_short_is_refused():
 def test_clothes_are_named_and_the_background_is_not(top, trousers, names):
     crop = np.full((120, 48, 3), (60, 160, 60), np.uint8)
     crop[18:62, 12:36], crop[62:, 14:34] = top, trousers
-    assert clothing_colours(visual_words(crop)) == names
+    assert colours(crop) == names
+
+
+def test_embedder_names_the_colours_that_it_knows_and_the_pixels_name_the_rest():
+    crop = np.full((120, 48, 3), (30, 30, 190), np.uint8)
+    assert colours(crop, {"red": 0.3, "black": 0.7}, {"blue": 0.6, "black": 0.4}) == (
+        "black",
+        "red",
+    )
 
 
 def test_infrared_picture_has_no_colours():
     grey = np.random.default_rng(0).integers(0, 255, (120, 48, 1), np.uint8).repeat(3, axis=2)
-    assert clothing_colours(visual_words(grey)) == (None, None)
+    assert colours(grey, {"black": 1}) == (None, None)

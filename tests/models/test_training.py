@@ -86,10 +86,13 @@ def train_and_export(network, data, recipe):
 
 def test_trained_embedder_exports_to_a_model_that_tells_people_apart(data):
     embedder = Embedder(
-        train_and_export("embedder", data, 'people_per_batch = 4\nsources = ["images/*"]')
+        train_and_export(
+            "embedder", data, 'people_per_batch = 4\n[[sources]]\npictures = "images/*"'
+        )
     )
     first, again, other = (
-        embedder.embed(cv2.imread(f"{data}/images/{n}.png")) for n in ("0_0", "0_1", "1_1")
+        embedder.describe(cv2.imread(f"{data}/images/{n}.png")).vector
+        for n in ("0_0", "0_1", "1_1")
     )
     assert first @ again > first @ other
 

@@ -15,6 +15,15 @@ IMAGENET_REPOSITORY = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 IMAGENET_REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
+NORM_FLOOR = 1e-4
+
+
+class Depthwise(nn.Conv2d):
+    """Stays in float under autocast: CPUs have no fast bfloat16 kernel for its gradient."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        with torch.autocast(input.device.type, enabled=False):
+            return super().forward(input.float()).to(input.dtype)
 
 
 def conv(
@@ -27,13 +36,17 @@ def conv(
     relu: bool = True,
     norm_name: str = "bn",
 ) -> nn.Sequential:
-    """Convolution, batch normalisation and, unless switched off, ReLU."""
-    groups = inputs if depthwise else 1
+    """Convolution, batch normalisation and, unless switched off, ReLU6.
+
+    The ImageNet weights have nearly dead channels. With no cap, normalising those makes spikes
+    that can wreck a run.
+    """
+    layer, groups = (Depthwise, inputs) if depthwise else (nn.Conv2d, 1)
     layers: OrderedDict[str, nn.Module] = OrderedDict()
-    layers["conv"] = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, 1, groups, bias=False)
-    layers[norm_name] = nn.BatchNorm2d(outputs)
+    layers["conv"] = layer(inputs, outputs, kernel, stride, kernel // 2, 1, groups, bias=False)
+    layers[norm_name] = nn.BatchNorm2d(outputs, eps=NORM_FLOOR)
     if relu:
-        layers["relu"] = nn.ReLU(inplace=True)
+        layers["relu"] = nn.ReLU6()
     return nn.Sequential(layers)
 
 

@@ -6,16 +6,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from camtrail_models.training.backbone import Backbone, conv, with_fast_gradient
+from camtrail_models.training.backbone import Backbone, Bottleneck, conv, with_fast_gradient
 from camtrail_wire.kinds import KINDS
 
 
 class Level(nn.Module):
-    def __init__(self, inputs: int, width: int, coarser_width: int | None) -> None:
+    def __init__(self, inputs: int, width: int, coarser_width: int | None, context: bool) -> None:
         super().__init__()
         self.lateral = conv(inputs, width)
         self.from_above = conv(coarser_width, width) if coarser_width else None
         self.mix = conv(width, width, 3)
+        self.context = Bottleneck(width, width, 0, 3, 3) if context else nn.Identity()
         self.tower = conv(width, width, 3)
         self.predict = nn.Conv2d(width, 4 + len(KINDS), 1)
         nn.init.normal_(self.predict.weight, std=0.01)
@@ -27,7 +28,7 @@ class Level(nn.Module):
         merged = self.lateral(features)
         if self.from_above is not None:
             merged = merged + functional.interpolate(self.from_above(coarser), scale_factor=2)
-        mixed = self.mix(merged)
+        mixed = self.context(self.mix(merged))
         return mixed, with_fast_gradient(self.predict(self.tower(mixed)))
 
 
@@ -37,9 +38,9 @@ class DetectorNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.backbone = Backbone(last_stride=2)
-        self.coarse = Level(128, 96, None)
-        self.middle = Level(96, 64, 96)
-        self.fine = Level(64, 48, 64)
+        self.coarse = Level(128, 128, None, context=True)
+        self.middle = Level(96, 80, 128, context=True)
+        self.fine = Level(64, 48, 80, context=False)
 
     def forward(self, pictures: Tensor) -> Tensor:
         fine, middle, coarse = self.backbone(self.backbone.stem(pictures))

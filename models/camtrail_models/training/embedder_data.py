@@ -1,6 +1,8 @@
 """Batches of a few crops for each of a few people."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -10,43 +12,70 @@ from camtrail_models.arrays import Picture
 from camtrail_models.pictures import read_picture
 from camtrail_models.training.camera_effects import degrade
 from camtrail_models.training.embedder_network import CROP_HEIGHT, CROP_WIDTH
+from camtrail_models.training.labelled_crops import Outfit, named_by, read_outfits
+from camtrail_models.training.recipe import CropSource
 from camtrail_wire.errors import CamtrailError
 
 CROPS_PER_PERSON = 4
+PALETTES = {(0, 1, 2): 0.7, (2, 1, 0): 0.15, (1, 0, 2): 0.15}
+"""Orders of the colour channels, and how often a batch has each.
+
+In another order the same people are new ones, in colours that the sources are short of.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    crops: list[Picture]
+    people: list[int]
+    palette: int
 
 
 class People:
-    """Every person of the recipe's sources. A number means one person within one folder."""
+    """Every person of the recipe's sources."""
 
-    def __init__(self, data: Path, patterns: list[str]) -> None:
+    def __init__(self, data: Path, sources: list[CropSource]) -> None:
         self.crops: list[list[Path]] = []
+        self.outfits: list[Outfit] = []
         self._sources: list[range] = []
-        for pattern in patterns:
+        for source in sources:
             by_person = defaultdict(list)
-            for path in sorted(data.glob(pattern)):
-                by_person[path.parent, path.name.split("_")[0]].append(path)
+            for path in source.paths(data):
+                by_person[named_by(source.person, path)].append(path)
             if len(by_person) < 2:
-                raise CamtrailError(f"{data / pattern} matches crops of fewer than two people.")
+                raise CamtrailError(f"{data / source.pictures} shows fewer than two people.")
             self._sources.append(range(len(self.crops), len(self.crops) + len(by_person)))
             self.crops += by_person.values()
-        sizes = np.array([sum(len(self.crops[i]) for i in source) for source in self._sources])
-        self._shares = sizes / sizes.sum()
+            outfits = read_outfits(data / source.attributes) if source.attributes else {}
+            self.outfits += [outfits.get(Path(name).name, Outfit()) for name in by_person]
+        self._shares = np.array([s.share for s in sources]) / sum(s.share for s in sources)
+        self._read = cache(read_picture)
 
-    def batch(self, people: int, random: np.random.Generator) -> tuple[list[Picture], list[int]]:
+    def batch(self, people: int, random: np.random.Generator) -> Batch:
         """People come in two groups, each from one source, so that rivals share a setting."""
         chosen: list[int] = []
         for number in random.choice(len(self._sources), 2, p=self._shares):
-            source = self._sources[number]
-            chosen += random.permutation(source)[: people // 2].tolist()
-        crops, labels = [], []
-        for person in chosen:
-            paths = self.crops[person]
-            for index in np.resize(random.permutation(len(paths)), CROPS_PER_PERSON):
-                crops.append(_reframe(read_picture(paths[index]), random))
-                labels.append(person)
-        for index in np.flatnonzero(random.random(len(crops)) < 0.2):
-            _hide_behind(crops[index], crops[random.integers(len(crops))], random)
-        return [degrade(crop, random, cast=0.045, grey=0.04) for crop in crops], labels
+            chosen += random.permutation(self._sources[number])[: people // 2].tolist()
+        palette = int(random.choice(len(PALETTES), p=list(PALETTES.values())))
+        channels = list(PALETTES)[palette]
+        crops = [
+            self._read(path).take(channels, axis=2)
+            for person in chosen
+            for path in a_few_of(self.crops[person], random)
+        ]
+        return Batch(vary(crops, random), np.repeat(chosen, CROPS_PER_PERSON).tolist(), palette)
+
+
+def a_few_of(paths: list[Path], random: np.random.Generator) -> list[Path]:
+    return [paths[at] for at in np.resize(random.permutation(len(paths)), CROPS_PER_PERSON)]
+
+
+def vary(crops: list[Picture], random: np.random.Generator) -> list[Picture]:
+    """As another detection, crowd and camera might have shown each."""
+    framed = [_reframe(crop, random) for crop in crops]
+    for index in np.flatnonzero(random.random(len(framed)) < 0.2):
+        _hide_behind(framed[index], framed[random.integers(len(framed))], random)
+    return [degrade(crop, random, cast=0.045, grey=0.05) for crop in framed]
 
 
 def _reframe(crop: Picture, random: np.random.Generator) -> Picture:

@@ -1,13 +1,16 @@
-"""The re-identification network and its losses."""
+"""The re-identification network."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from camtrail_models.training.backbone import Backbone, with_fast_gradient
+from camtrail_models.training.backbone import NORM_FLOOR, Backbone, with_fast_gradient
+from camtrail_wire.records import COLOURS
 
 CROP_WIDTH, CROP_HEIGHT = 80, 160
 PART_SIZES = [96, 80, 80]  # whole body, upper half, lower half
+OUTPUT_SIZES = [sum(PART_SIZES), len(COLOURS), len(COLOURS), 1]  # vector, upper, lower, bag
+POOLED = 96 + 960
 
 
 def mix_styles(features: Tensor) -> Tensor:
@@ -18,25 +21,28 @@ def mix_styles(features: Tensor) -> Tensor:
     """
     mean = features.mean((2, 3), keepdim=True)
     spread = ((features - mean).square().mean((2, 3), keepdim=True) + 1e-6).sqrt()
-    other = torch.randperm(len(features))
-    share = torch.rand(len(features), 1, 1, 1).square() * 0.8
+    other = torch.randperm(len(features), device=features.device)
+    share = torch.rand_like(mean[:, :1]).square() * 0.8
     gain = spread.lerp(spread[other], share) / spread
     return (features - mean) * gain + mean.lerp(mean[other], share)
 
 
 class EmbedderNetwork(nn.Module):
-    """A crop to 256 values. Each part is centred, so the values' signs are evenly used."""
+    """A crop to a vector and some logits. The vector is centred, so its signs are evenly used."""
 
     def __init__(self) -> None:
         super().__init__()
         self.backbone = Backbone(last_stride=1)
         self.parts = nn.ModuleList(
             nn.Sequential(
-                nn.BatchNorm1d(96 + 960),
-                nn.Linear(96 + 960, size, bias=False),
+                nn.BatchNorm1d(POOLED, eps=NORM_FLOOR),
+                nn.Linear(POOLED, size, bias=False),
                 nn.BatchNorm1d(size, affine=False),
             )
             for size in PART_SIZES
+        )
+        self.outfit = nn.Sequential(
+            nn.BatchNorm1d(2 * POOLED, eps=NORM_FLOOR), nn.Linear(2 * POOLED, sum(OUTPUT_SIZES[1:]))
         )
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -53,33 +59,8 @@ class EmbedderNetwork(nn.Module):
             ],
             1,
         )
-        pooled = (halves.mean(2), halves[:, :, 0], halves[:, :, 1])
-        return torch.cat([part(values) for part, values in zip(self.parts, pooled, strict=True)], 1)
-
-
-class IdentityLoss(nn.Module):
-    """A cosine-margin classifier on each part, and a batch-hard triplet loss on the whole."""
-
-    def __init__(self, network: EmbedderNetwork, people: int) -> None:
-        super().__init__()
-        self.network = network
-        self.centres = nn.Parameter(0.02 * torch.randn(people, sum(PART_SIZES)))
-
-    def forward(self, crops: Tensor, people: Tensor) -> Tensor:
-        vectors = self.network(crops)
-        margin = 0.12 * functional.one_hot(people, len(self.centres))
-        loss = torch.zeros(())
-        for part, centres in zip(
-            torch.split(vectors, PART_SIZES, 1),
-            torch.split(self.centres, PART_SIZES, 1),
-            strict=True,
-        ):
-            cosines = functional.normalize(part) @ functional.normalize(centres).T
-            loss = loss + functional.cross_entropy(
-                20 * (cosines - margin), people, label_smoothing=0.05
-            ) / len(PART_SIZES)
-        units = functional.normalize(vectors)
-        cosines, same = units @ units.T, people[:, None] == people
-        least_like_self = cosines.masked_fill(~same, 2).amin(1)
-        most_like_other = cosines.masked_fill(same, -2).amax(1)
-        return loss + functional.softplus(8 * (most_like_other - least_like_self)).mean()
+        with torch.autocast(crops.device.type, enabled=False):
+            halves = halves.float()
+            pooled = (halves.mean(2), halves[:, :, 0], halves[:, :, 1])
+            parts = [part(values) for part, values in zip(self.parts, pooled, strict=True)]
+            return torch.cat([*parts, self.outfit(halves.flatten(1))], 1)

@@ -1,5 +1,6 @@
-"""Folders of pictures with YOLO label files."""
+"""Pictures with the objects in them."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +10,13 @@ import numpy as np
 
 from camtrail_models.arrays import Floats, Picture
 from camtrail_models.pictures import read_picture
+from camtrail_models.training.label_files import UNREADABLE, labels_beside, read_coco, read_labels
 from camtrail_models.training.recipe import BoxSource
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import KINDS
 
-KEPT_SIDE = 512  # pictures stay in memory, no larger than this
+KEPT_SIDE = 640  # pictures stay in memory, no larger than this
+HELD_OUT_ONE_IN = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,11 @@ class LabelledPicture:
     source: BoxSource
     shapes: list[tuple[int, Floats]]
     """Each object's kind, and two corners or an outline in fractions of the picture."""
+
+    @property
+    def is_held_out(self) -> bool:
+        """For calibration. Copies whose names differ only after a full stop stay together."""
+        return zlib.crc32(self.path.name.split(".")[0].encode()) % HELD_OUT_ONE_IN == 0
 
     @cached_property
     def pixels(self) -> Picture:
@@ -33,33 +41,28 @@ class LabelledPicture:
     @cached_property
     def objects(self) -> Floats:
         """Rows of kind and corners, in the coordinates of `pixels`."""
-        size = self.pixels.shape[1::-1]
+        return self.objects_at(self.pixels.shape[1::-1])
+
+    def objects_at(self, size: tuple[int, ...]) -> Floats:
         rows = [[kind, *at.min(0) * size, *at.max(0) * size] for kind, at in self.shapes]
         return np.array(rows, np.float32).reshape(-1, 5)
 
 
 def read_source(data: Path, source: BoxSource) -> list[LabelledPicture]:
-    pictures = []
-    for path in sorted(data.glob(source.pictures)):
-        labels = path.parent.with_name("labels") / f"{path.stem}.txt"
-        try:
-            rows = [np.array(line.split(), float) for line in labels.read_text().splitlines()]
+    paths, pictures = source.paths(data), []
+    file = data / (source.coco or "")
+    try:
+        coco = read_coco(file) if source.coco else None
+        for path in paths:
+            every = (
+                coco[path.name] if coco is not None else read_labels(file := labels_beside(path))
+            )
             shapes = [
-                (KINDS.index(source.kinds[int(row[0])]), _points(row[1:]))
-                for row in rows
-                if len(row) and int(row[0]) in source.kinds
+                (KINDS.index(source.kinds[name]), points)
+                for name, points in every
+                if name in source.kinds
             ]
-        except (OSError, ValueError) as error:
-            raise CamtrailError(f"Cannot read the labels in {labels}: {error}") from error
-        pictures.append(LabelledPicture(path, source, shapes))
-    if not pictures:
-        raise CamtrailError(f"No picture matches {data / source.pictures}.")
+            pictures.append(LabelledPicture(path, source, shapes))
+    except UNREADABLE as error:
+        raise CamtrailError(f"Cannot read the labels in {file}: {error}") from error
     return pictures
-
-
-def _points(values: Floats) -> Floats:
-    points = values.reshape(-1, 2)
-    if len(points) > 2:
-        return points
-    centre, size = points
-    return np.array([centre - size / 2, centre + size / 2])

@@ -1,7 +1,9 @@
 """The seeded, resumable training loop that both networks share."""
 
 import copy
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from camtrail_models.training.recipe import Schedule
+from camtrail_wire.errors import CamtrailError
 
 CHECKPOINT_EVERY_STEPS = 100
 WARM_UP_STEPS = 200
@@ -17,6 +20,19 @@ DECAY_SHARE = 0.5
 StepLoss = Callable[[np.random.Generator], Tensor]
 OnStep = Callable[[int, int, float], None]
 """Hears the steps done, the steps in all, and the loss."""
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def quick_precision() -> torch.autocast:
+    """bfloat16 where the hardware has it. Emulated, it is far slower than float."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device().type, torch.bfloat16, enabled=native)
 
 
 def rate_factor(step: int, steps: int) -> float:
@@ -32,7 +48,8 @@ def fit(
     Each step draws from a generator seeded by its own number, so that a resumed run sees the
     batches that an unbroken one would.
     """
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    torch.set_flush_denormal(True)  # dead channels are full of them, and they are slow
+    network.to(device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     learning = [weights for weights in network.parameters() if weights.requires_grad]
     optimiser = torch.optim.AdamW(
         [
@@ -44,10 +61,11 @@ def fit(
     average = copy.deepcopy(network.state_dict())
     done = 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        average, done = saved["average"], saved["step"]
+        with _reading(checkpoint):
+            saved = torch.load(checkpoint, device())
+            network.load_state_dict(saved["network"])
+            optimiser.load_state_dict(saved["optimiser"])
+            average, done = saved["average"], saved["step"]
     for step in range(done, schedule.steps):
         for group in optimiser.param_groups:
             group["lr"] = schedule.learning_rate * rate_factor(step, schedule.steps)
@@ -74,8 +92,19 @@ def fit(
         on_step(step + 1, schedule.steps, loss.item())
 
 
+@contextmanager
+def _reading(checkpoint: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, LookupError, EOFError, pickle.UnpicklingError) as error:
+        raise CamtrailError(
+            f"{checkpoint} is not a checkpoint of this network and these sources. Name another."
+        ) from error
+
+
 def load_average(network: nn.Module, checkpoint: Path, prefix: str = "") -> None:
     """Give `network` the running average of the weights that `fit` saved under `prefix`."""
-    average = torch.load(checkpoint)["average"]
-    network.load_state_dict({name: average[prefix + name] for name in network.state_dict()})
+    with _reading(checkpoint):
+        average = torch.load(checkpoint, "cpu")["average"]
+        network.load_state_dict({name: average[prefix + name] for name in network.state_dict()})
     network.eval()
