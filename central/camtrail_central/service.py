@@ -13,6 +13,7 @@ from camtrail_central.archive.catalogue import layout_is_stale
 from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
 from camtrail_central.enrolment import central_keys
+from camtrail_central.index.keeper import Keeper
 from camtrail_central.ingest import Ingest
 from camtrail_wire.locks import BusyError, hold
 
@@ -70,13 +71,14 @@ class Service(ExitStack):
             self.push(stack.pop_all())
         return self
 
-    def keep_current(self) -> None:
-        """From now on, match people as their records arrive."""
+    def keep_current(self, keeper: Keeper) -> None:
+        """From now on, match people and index tracks as their records arrive."""
         from camtrail_central.people import upkeep  # see `settle`
 
         self._locks.enter_context(_matching_lock(self.folder, MATCHING_WAIT_S))
         self.start(upkeep.keep_linking, self.folder, self.live, self.ingest.request, self._stop)
         self.start(upkeep.keep_learning, self.folder, self._stop)
+        self.start(upkeep.keep_indexing, self.folder, keeper, self._stop)
 
     def start(self, job: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
         """Run `job` on a thread that leaving waits for."""

@@ -1,6 +1,7 @@
 """A track as central holds it in memory."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from camtrail_models.arrays import Floats
 from camtrail_wire.kinds import Kind
@@ -15,24 +16,25 @@ class Look:
     vector: Floats
     words: Floats
     shots: float
+    articulation: Floats | None = None
     upper: Colour | None = None
     lower: Colour | None = None
+    bag: float | None = None
+    hash: bytes = b""
 
     @classmethod
     def unpack(
-        cls,
-        model: str,
-        vector: bytes,
-        words: bytes,
-        shots: float,
-        upper: Colour | None,
-        lower: Colour | None,
+        cls, model: str, vector: bytes, words: bytes, posture: bytes, shots: float, *rest: Any
     ) -> "Look":
-        return cls(model, unpack_vector(vector), unpack_words(words), shots, upper, lower)
+        articulation = unpack_vector(posture) if any(posture) else None
+        return cls(model, unpack_vector(vector), unpack_words(words), shots, articulation, *rest)
 
     @classmethod
     def of(cls, seen: Appearance) -> "Look":
-        return cls.unpack(seen.model, seen.vector, seen.words, seen.shots, seen.upper, seen.lower)
+        outfit = seen.upper, seen.lower, seen.bag
+        return cls.unpack(
+            seen.model, seen.vector, seen.words, seen.articulation, seen.shots, *outfit, seen.hash
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -48,13 +48,6 @@ class SightingView:
 
 
 @dataclass(frozen=True)
-class HitView(SightingView):
-    score: float
-    upper_colour: str | None
-    lower_colour: str | None
-
-
-@dataclass(frozen=True)
 class PersonView:
     person: int | None
     start: str

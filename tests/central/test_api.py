@@ -2,12 +2,14 @@
 
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import httpx
 import pytest
 
-from support.command import camtrail, running
+from camtrail_wire.locks import hold
+from support.command import camtrail, eventually, running
 from support.footage import pictures_of
 
 AWKWARD = "<img src=x onerror=alert(1)>'; --"
@@ -77,8 +79,39 @@ def test_people_come_with_thumbnails_from_both_cameras(client):
 
 
 def test_photograph_finds_both_tracks_of_its_person(client, photograph):
-    hits = client.post("/api/search/picture?limit=2", content=photograph).json()
+    hits = client.post("/api/search/picture?limit=2", content=photograph).json()["hits"]
     assert [hit["person"] for hit in hits] == [2, 2]
+    words = {"text": "walking at generated-1", "wrong": hits[0]["track"]}
+    answer = client.post("/api/search/picture", params=words, content=photograph).json()
+    assert (answer["hits"][0]["person"], answer["hits"][0]["camera"]) == (2, "generated-1")
+
+
+@pytest.mark.parametrize(
+    ("kind", "asked", "count"),
+    [
+        ("phrase", {"text": "person going right"}, 3),
+        ("graph", {"graph": {"nodes": {"a": {"action": "exits"}}}}, 3),
+        ("route", {"route": {"camera": "generated-1", "points": [[0.5, 0.8], [0.85, 0.72]]}}, 3),
+        ("spot", {"spot": {"camera": "generated-1", "corners": [[0, 0], [1, 1]]}}, 0),
+        ("unusual", {}, 0),
+    ],
+)
+def test_each_kind_of_search_answers_with_hits_and_gaps(client, kind, asked, count):
+    filters = {"cameras": ["generated-1"], "until": "2026-03-01T09:10:00Z"}
+    answer = client.post(f"/api/search/{kind}?ticket=t", json=asked | {"filters": filters}).json()
+    assert (len(answer["hits"]), answer["partial"]) == (count, False)
+    assert [gap["end"] for gap in answer["gaps"]] == ["2026-03-01T10:10:00.000+01:00"]
+
+
+def test_search_that_is_cancelled_by_its_ticket_answers_as_partial(client, central):
+    assert client.delete("/api/search/mine").status_code == 404
+    with ThreadPoolExecutor() as threads:
+        with hold(central.site / "central/index/lock", "", 30):  # which keeps the search waiting
+            asked = threads.submit(
+                client.post, "/api/search/phrase?ticket=mine", json={"text": "person"}
+            )
+            eventually(lambda: client.delete("/api/search/mine").status_code == 204)
+        assert asked.result().json()["partial"]
 
 
 def test_decision_answers_with_the_new_journey(client):
@@ -110,6 +143,9 @@ def test_follow_and_layout_rules_go_together(client):
         ("GET", "people?before=0001-01-01T00:00:00Z", None, 422, "greater than"),
         ("GET", "tracks/5/thumbnail", None, 404, "no picture"),
         ("POST", "search/picture", {}, 400, "not a whole picture"),
+        ("POST", "search/phrase", {"text": "zorb"}, 400, "Not understood"),
+        ("POST", "search/graph", {"graph": {"nodes": {"a": {"x": 1}}}}, 422, "There are: kind"),
+        ("POST", "search/example", {"example": {"track": 5}}, 400, "no track 5"),
         ("POST", "people/1/merge", {"other": 1}, 400, "one person already"),
         (
             "PUT",

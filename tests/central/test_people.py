@@ -10,10 +10,11 @@ from scipy.special import logit
 
 from camtrail_central.archive import indexer
 from camtrail_central.identity.layout import Layout
+from camtrail_central.index.keeper import Keeper
 from camtrail_central.people import decisions, handoff, journeys, linker, site_layout, upkeep
+from camtrail_central.people.certainties import certainties
 from camtrail_central.people.numbering import NotFoundError, resolve
 from camtrail_central.people.site_layout import Rule
-from camtrail_central.people.training_pairs import write_pairs
 from camtrail_central.service import Service
 from camtrail_wire import database
 from camtrail_wire.errors import CamtrailError
@@ -238,23 +239,22 @@ def test_after_any_decisions_the_last_holds_and_no_view_shows_anybody_twice(scen
             assert (a.person, a.camera) != (b.person, b.camera) or b.start_ms > a.end_ms - 1100
 
 
-def test_layout_yields_training_crops_less_those_that_an_operator_rejects(scene, tmp_path):
+def test_layout_yields_training_pairs_less_those_that_an_operator_rejects(scene):
     visits = [
         (scene.see(n, "hall", 300 * n), scene.see(n, "yard", 300 * n + 35)) for n in range(1, 21)
     ]
     decisions.reject(scene.archive, *scene.who(visits[0][0]), visits[0][1])
-    assert write_pairs(scene.archive, tmp_path / "crops") == 19
     by_number = defaultdict(list)
-    for crop in sorted((tmp_path / "crops").iterdir()):
-        by_number[crop.stem.split("_")[0]].append(int(crop.stem.split("_")[1]))
-    assert sorted(map(tuple, by_number.values())) == visits[1:]
+    for track, number in certainties(scene.archive).people.items():
+        by_number[number].append(track.id)
+    assert [tuple(own) for own in by_number.values() if len(own) > 1] == visits[1:]
 
 
 def test_running_central_outlasts_a_locked_catalogue(scene, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(database, "LOCK_WAIT_S", 0.05)
     monkeypatch.setattr(upkeep, "RETRY_S", 0.05)
     with Service(tmp_path) as service:
-        service.keep_current()
+        service.keep_current(Keeper(tmp_path))
         with database.transaction(scene.archive.catalogue):
             scene.see(1, "hall", 0)
             eventually(lambda: "database is locked" in caplog.text)

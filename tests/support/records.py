@@ -12,7 +12,7 @@ from camtrail_central.people import upkeep
 from camtrail_central.tracks import track_id
 from camtrail_wire.messages import Batch, Epoch, encode
 from camtrail_wire.path import Path
-from camtrail_wire.records import STRIPES, WORDS, Appearance, Piece, Watched
+from camtrail_wire.records import ARTICULATION_SIZE, STRIPES, WORDS, Appearance, Piece, Watched
 from camtrail_wire.vectors import hash_vector, pack_vector, unit
 
 NOON_MS = 1_772_366_400_000
@@ -37,7 +37,8 @@ def piece(track, start_s, end_s, ended=True, kind="person", **where):
 def appearance(track, look, model="test", shots=5):
     words = bytes(STRIPES * WORDS)
     return Appearance(
-        track, model, pack_vector(look), hash_vector(look), words, shots, "red", None, b"jpeg"
+        *(track, model, pack_vector(look), hash_vector(look), words),
+        *(bytes(ARTICULATION_SIZE), shots, "red", None, None, b"jpeg"),
     )
 
 

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from camtrail_central.api import people_routes, session_routes, track_routes
+from camtrail_central.api import people_routes, search_routes, session_routes, track_routes
 from camtrail_central.api.context import Context
 from camtrail_central.api.guard import Guard
 from camtrail_central.people.numbering import NotFoundError
@@ -24,7 +24,7 @@ def create_app(context: Context) -> FastAPI:
     app.add_exception_handler(CamtrailError, _explain)
     app.add_middleware(Guard)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-    for routes in (session_routes, track_routes, people_routes):
+    for routes in (session_routes, track_routes, people_routes, search_routes):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=CONSOLE, html=True))
     return app

@@ -1,9 +1,10 @@
 """What every route can reach."""
 
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -12,19 +13,21 @@ from fastapi import Path as PathParameter
 
 from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
-from camtrail_models.detector import Detector
-from camtrail_models.embedder import Embedder
+from camtrail_central.index.keeper import Keeper
+from camtrail_central.search.searcher import Portraits
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
     folder: Path
     live: LiveTracks
-    detector: Detector
-    embedder: Embedder
+    keeper: Keeper
+    portraits: Portraits
     executor: Executor
     cookie: str
     """Differs from site to site, since browsers share cookies between ports."""
+    searches: dict[threading.Event, str | None] = field(default_factory=dict)
+    """What cancels each that is running, and its ticket."""
 
 
 def _context(request: Request) -> Context:

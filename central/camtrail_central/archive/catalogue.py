@@ -28,6 +28,8 @@ MIGRATIONS = (
         median_s REAL,  -- null forbids the link
         PRIMARY KEY (origin, destination)
     );
+    CREATE TABLE areas (name TEXT PRIMARY KEY, body TEXT NOT NULL);
+    CREATE TABLE examples (name TEXT PRIMARY KEY, body TEXT NOT NULL);
     CREATE TABLE follows (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         track INTEGER NOT NULL,
@@ -48,14 +50,17 @@ MIGRATIONS = (
         day TEXT PRIMARY KEY,
         revision INTEGER NOT NULL,
         start_ms INTEGER,
-        end_ms INTEGER
+        end_ms INTEGER,
+        indexed INTEGER NOT NULL DEFAULT -1  -- the revision that the search index has reached
     );
+    CREATE TABLE segments (name TEXT PRIMARY KEY, day TEXT NOT NULL);
     CREATE TABLE footage (
         camera TEXT NOT NULL,
         id TEXT NOT NULL,
         start_ms INTEGER NOT NULL,
         end_ms INTEGER NOT NULL,
         last_frame INTEGER NOT NULL,
+        live INTEGER NOT NULL,  -- or else a recording
         PRIMARY KEY (camera, id)
     );
     CREATE INDEX footage_by_end ON footage (end_ms);
@@ -72,6 +77,7 @@ MIGRATIONS = (
     );
     CREATE INDEX sightings_by_start ON sightings (start_ms);
     CREATE INDEX sightings_by_end ON sightings (end_ms);
+    CREATE INDEX sightings_by_camera ON sightings (camera, end_ms, start_ms);
     CREATE INDEX sightings_by_person ON sightings (person, start_ms);
     CREATE INDEX provisional_sightings ON sightings (track) WHERE day IS NULL;
     CREATE TABLE unmatched (track INTEGER PRIMARY KEY);

@@ -73,15 +73,21 @@ def _copy_changes(
             FROM tracks WHERE revision > ?"""
         for row in shard.execute(query, (reached,)):
             _note(catalogue, Sighting(*row[:-1]), day, row[-1])
-        query = "SELECT camera, id, start_ms, end_ms, last_frame FROM footage WHERE revision > ?"
+        query = (
+            "SELECT camera, id, start_ms, end_ms, last_frame, live FROM footage WHERE revision > ?"
+        )
         catalogue.executemany(
-            """INSERT INTO footage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            """INSERT INTO footage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
             end_ms = max(end_ms, excluded.end_ms),
             last_frame = max(last_frame, excluded.last_frame)""",
             map(tuple, shard.execute(query, (reached,))),
         )
         span_ms = shard.execute("SELECT min(start_ms), max(end_ms) FROM footage").fetchone()
-        catalogue.execute("REPLACE INTO shards VALUES (?, ?, ?, ?)", (day, revision, *span_ms))
+        catalogue.execute(
+            """INSERT INTO shards (day, revision, start_ms, end_ms) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT DO UPDATE SET revision = ?2, start_ms = ?3, end_ms = ?4""",
+            (day, revision, *span_ms),
+        )
 
 
 def _note(

@@ -1,10 +1,13 @@
 """Reading the archive, from any thread or process."""
 
 import sqlite3
+import time
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 from camtrail_central.archive.catalogue import open_catalogue
@@ -49,6 +52,16 @@ class Archive:
     def cameras(self) -> list[str]:
         return [row[0] for row in self.catalogue.execute("SELECT DISTINCT camera FROM footage")]
 
+    def span_ms(self) -> tuple[int, int]:
+        """From the first footage to the last, or now if there is none."""
+        query = """SELECT coalesce(min(start_ms), ?1), coalesce(max(end_ms), ?1) FROM shards"""
+        first_ms, last_ms = self.catalogue.execute(query, (round(1000 * time.time()),)).fetchone()
+        return first_ms, last_ms
+
+    def people_of(self, tracks: Collection[int]) -> dict[int, int]:
+        query = f"SELECT track, person FROM sightings WHERE track {AMONG} AND person NOTNULL"
+        return dict(map(tuple, self.catalogue.execute(query, among(tracks))))
+
     def require_camera(self, name: str | None) -> None:
         if name is not None and name not in (known := self.cameras()):
             raise CamtrailError(f"There is no camera {name!r}. There are: {', '.join(known)}.")
@@ -57,20 +70,52 @@ class Archive:
         """Those of `ids` that exist, with their provisional parts, in the order that they began."""
         stored: dict[int, Track] = {}
         for day, wanted in self._by_day(ids).items():
-            with self._shard(day) as shard:
+            with self.shard(day) as shard:
                 stored |= {track.id: track for track in read_tracks(shard, wanted)}
         found = (self.live.get(number, stored.get(number)) for number in ids)
         return sorted(filter(None, found), key=lambda track: track.order)
 
+    def require_tracks(self, ids: list[int]) -> list[Track]:
+        """In the order given."""
+        found = {track.id: track for track in self.tracks(ids)}
+        if missing := [number for number in ids if number not in found]:
+            raise CamtrailError(f"There is no track {missing[0]}.")
+        return [found[number] for number in dict.fromkeys(ids)]
+
+    def met_by(self, tracks: list[Track], slack_ms: int) -> set[int]:
+        """The stored tracks that share a camera and, nearly, a time with any of these."""
+        spans_ms: dict[str, list[list[int]]] = defaultdict(list)
+        for track in tracks:  # in the order that they began
+            own = spans_ms[track.camera]
+            if not own or track.start_ms - slack_ms > own[-1][1]:
+                own.append([track.start_ms - slack_ms, track.end_ms])
+            own[-1][1] = max(own[-1][1], track.end_ms + slack_ms)
+        query = """SELECT track, start_ms, end_ms FROM sightings
+            WHERE camera = ? AND end_ms >= ? AND start_ms <= ? AND day NOTNULL"""
+        return {
+            track
+            for camera, own in spans_ms.items()
+            for track, start_ms, end_ms in self.catalogue.execute(
+                query, (camera, own[0][0], own[-1][1])
+            )
+            if own[bisect_right(own, end_ms, key=itemgetter(0)) - 1][1] >= start_ms
+        }
+
     def thumbnail(self, track: int) -> bytes | None:
         for day in self._by_day([track]):
-            with self._shard(day) as shard:
+            with self.shard(day) as shard:
                 query = "SELECT jpeg FROM thumbnails WHERE track = ?"
                 if row := shard.execute(query, (track,)).fetchone():
                     return bytes(row[0])
         return self.live.thumbnail(track)
 
-    def _shard(self, day: str) -> "closing[sqlite3.Connection]":
+    def days(self, since_ms: int, until_ms: int) -> list[str]:
+        """The shards that hold footage of that time."""
+        query = "SELECT day FROM shards WHERE end_ms >= ? AND start_ms <= ? ORDER BY day"
+        days = [row[0] for row in self.catalogue.execute(query, (since_ms, until_ms))]
+        return [day for day in days if shard_file(self.folder, day).exists()]
+
+    def shard(self, day: str) -> "closing[sqlite3.Connection]":
         return closing(open_shard(shard_file(self.folder, day)))
 
     def _by_day(self, ids: Collection[int]) -> dict[str, list[int]]:
@@ -78,4 +123,4 @@ class Archive:
         query = f"SELECT day, track FROM sightings WHERE track {AMONG} AND day IS NOT NULL"
         for day, track in self.catalogue.execute(query, among(ids)):
             by_day[day].append(track)
-        return by_day
+        return {day: own for day, own in by_day.items() if shard_file(self.folder, day).exists()}

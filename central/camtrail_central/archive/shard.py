@@ -50,16 +50,37 @@ MIGRATIONS = (
         shots REAL NOT NULL,
         upper TEXT,
         lower TEXT,
+        bag REAL,
         vector BLOB NOT NULL,
-        words BLOB NOT NULL
+        words BLOB NOT NULL,
+        articulation BLOB NOT NULL
     );
     CREATE TABLE thumbnails (track INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+    CREATE TABLE atoms (  -- as they came, with no tile, until they are sorted into a row for each
+        camera TEXT NOT NULL,
+        tile INTEGER,
+        start_ms INTEGER NOT NULL,
+        end_ms INTEGER NOT NULL,
+        postings BLOB NOT NULL
+    );
+    CREATE INDEX atoms_by_tile ON atoms (camera, tile, start_ms);
+    CREATE TABLE changes (
+        camera TEXT NOT NULL,
+        time_ms INTEGER NOT NULL,
+        left REAL NOT NULL,
+        top REAL NOT NULL,
+        right REAL NOT NULL,
+        bottom REAL NOT NULL,
+        appeared INTEGER NOT NULL
+    );
+    CREATE INDEX changes_by_camera ON changes (camera, time_ms);
     CREATE TABLE footage (
         camera TEXT NOT NULL,
         id TEXT NOT NULL,
         start_ms INTEGER NOT NULL,
         end_ms INTEGER NOT NULL,
         last_frame INTEGER NOT NULL,
+        live INTEGER NOT NULL,
         revision INTEGER NOT NULL,
         PRIMARY KEY (camera, id)
     )
@@ -97,7 +118,7 @@ def read_paths(shard: sqlite3.Connection, ids: Collection[int]) -> dict[int, Pat
 def read_tracks(shard: sqlite3.Connection, ids: Collection[int]) -> list[Track]:
     rows = shard.execute(
         f"""SELECT id, camera, kind, footage, width, height, ended, continues,
-            model, vector, words, shots, upper, lower
+            model, vector, words, articulation, shots, upper, lower, bag, hash
         FROM tracks LEFT JOIN looks ON track = id WHERE id {AMONG}""",
         among(ids),
     ).fetchall()

@@ -6,13 +6,15 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path as FilePath
 
+from camtrail_central.archive.atoms import add_atoms
 from camtrail_central.archive.shard import open_shard, read_paths, shard_file, shard_files
 from camtrail_central.tracks import track_id
 from camtrail_wire.database import transaction
 from camtrail_wire.messages import Batch, Epoch, decode_record
 from camtrail_wire.path import Path
-from camtrail_wire.records import Appearance, Piece, Watched
+from camtrail_wire.records import Appearance, Atoms, Change, Piece, Watched
 
+MOST_PIECES = 100  # or a parked car would have thousands
 _OF_A_TRACK = ("paths", "looks", "thumbnails")
 
 
@@ -75,6 +77,11 @@ class ArchiveWriter:
                         self._add_piece(batch, number, record, revision)
                     case Appearance():
                         self._set_look(track_id(number, record.track), record, revision)
+                    case Atoms():
+                        start_ms = record.start_ms + batch.clock_offset_ms
+                        add_atoms(self._shard, batch.epoch.camera, start_ms, record.postings)
+                    case Change():
+                        self._add_change(batch, record)
                     case Watched():
                         self._add_footage(batch, record, revision)
             if not cursor:
@@ -109,14 +116,20 @@ class ArchiveWriter:
             )
             query = "INSERT OR IGNORE INTO paths VALUES (?, ?, ?)"
             self._shard.execute(query, (track, start_ms, path.pack()))
+        query = "SELECT count(*) FROM paths WHERE track = ?"
         if piece.ended:
             self._end(track, revision)
+        elif self._shard.execute(query, (track,)).fetchone()[0] > MOST_PIECES:
+            self._join_pieces(track)
 
-    def _end(self, track: int, revision: int) -> None:
+    def _join_pieces(self, track: int) -> None:
         for path in read_paths(self._shard, [track]).values():
             self._shard.execute("DELETE FROM paths WHERE track = ?", (track,))
             whole = (track, int(path.times_ms[0]), path.simplified(0).pack())
             self._shard.execute("INSERT INTO paths VALUES (?, ?, ?)", whole)
+
+    def _end(self, track: int, revision: int) -> None:
+        self._join_pieces(track)
         query = "UPDATE tracks SET ended = 1, revision = ? WHERE id = ?"
         self._shard.execute(query, (revision, track))
 
@@ -131,28 +144,34 @@ class ArchiveWriter:
         if not self._shard.execute(query, (revision, track)).rowcount:
             return  # its pieces went to a shard that has since been closed
         self._shard.execute(
-            "REPLACE INTO looks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO looks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                track,
-                look.model,
-                look.hash,
-                look.shots,
-                look.upper,
-                look.lower,
-                look.vector,
-                look.words,
+                *(track, look.model, look.hash, look.shots),
+                *(look.upper, look.lower, look.bag, look.vector, look.words, look.articulation),
             ),
         )
         if look.thumbnail:
             self._shard.execute("REPLACE INTO thumbnails VALUES (?, ?)", (track, look.thumbnail))
 
+    def _add_change(self, batch: Batch, change: Change) -> None:
+        self._shard.execute(
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                batch.epoch.camera,
+                change.time_ms + batch.clock_offset_ms,
+                *change.box,
+                change.appeared,
+            ),
+        )
+
     def _add_footage(self, batch: Batch, watched: Watched, revision: int) -> None:
         span_ms = watched.start_ms + batch.clock_offset_ms, watched.end_ms + batch.clock_offset_ms
+        live = batch.clock_offset_ms != 0  # only recordings come with their times in UTC
         self._shard.execute(
-            """INSERT INTO footage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            """INSERT INTO footage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
                 end_ms = max(end_ms, excluded.end_ms),
                 last_frame = max(last_frame, excluded.last_frame), revision = excluded.revision""",
-            (batch.epoch.camera, watched.footage, *span_ms, watched.last_frame, revision),
+            (batch.epoch.camera, watched.footage, *span_ms, watched.last_frame, live, revision),
         )
 
     def _begin_day(self, day: str) -> None:

@@ -69,7 +69,7 @@ async function keepFresh() {
 /** @param {File} [picture] */
 async function search(picture) {
   if (!picture) return;
-  const hits = await call("search/picture?limit=24", { method: "POST", body: picture });
+  const { hits } = await call("search/picture?limit=24", { method: "POST", body: picture });
   find("#results ol").replaceChildren(...(hits.length ? hits.map(hitTile) : ["There is nobody to compare with."]));
   find("#results").hidden = false;
   report(null);

@@ -84,7 +84,7 @@ def learn_overlaps(visits: Visits, looks: Looks, a: Integers, b: Integers) -> li
             both = zip(first[latest], second[latest], strict=True)
             pairs = [Together(visits.tracks[i], visits.tracks[j]) for i, j in both]
             if found := _fit_ground(pairs, seeds, evidence):
-                overlaps.append(Overlap(*cameras, *found))
+                overlaps.append(Overlap(cameras[0], cameras[1], *found))
     return overlaps
 
 

@@ -1,0 +1,167 @@
+"""Search, and the areas and examples that searches can name."""
+
+import threading
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from pydantic import Field
+
+from camtrail_central.api.context import Opened, Shared
+from camtrail_central.search.answers import Answer
+from camtrail_central.search.forms import Area, Example, Filters, Form, Name, Route, Spot
+from camtrail_central.search.graph import form as graphs
+from camtrail_central.search.saved import AREAS, EXAMPLES, save_area, save_example
+from camtrail_central.search.searcher import Searcher
+from camtrail_models import pictures
+from camtrail_wire.toml_files import checked
+
+router = APIRouter()
+_PICTURE_BODY = {"requestBody": {"content": {"image/*": {"schema": {"format": "binary"}}}}}
+Ticket = Annotated[str | None, Query(max_length=100, description="A name to cancel it by.")]
+
+
+class Filtered(Form):
+    filters: Filters = Filters()
+
+
+class PhraseSearch(Filtered):
+    text: str
+
+
+class GraphSearch(Filtered):
+    graph: graphs.Graph
+
+
+class ExampleSearch(Filtered):
+    example: Example
+
+
+class RouteSearch(Filtered):
+    route: Route
+
+
+class SpotSearch(Filtered):
+    spot: Spot
+
+
+class PictureSearch(Filters):
+    """In the query string, since the body is the picture."""
+
+    area: Name | None = None
+    right: list[int] = Field(default=[])
+    wrong: list[int] = Field(default=[])
+    text: str | None = None
+    """What the person does, and where and when."""
+    ticket: str | None = None
+
+
+def _searcher(request: Request, archive: Opened, context: Shared) -> Iterator[Searcher]:
+    cancel, ticket = threading.Event(), request.query_params.get("ticket")
+    context.searches[cancel] = ticket
+    try:
+        yield Searcher(archive, context.keeper, context.executor, context.portraits, cancel)
+    finally:
+        del context.searches[cancel]
+
+
+Searching = Annotated[Searcher, Depends(_searcher)]
+
+
+@router.post("/search/phrase")
+def by_phrase(searcher: Searching, asked: PhraseSearch, ticket: Ticket = None) -> Answer:
+    return searcher.phrase(asked.text, asked.filters)
+
+
+@router.post("/search/graph")
+def by_graph(searcher: Searching, asked: GraphSearch, ticket: Ticket = None) -> Answer:
+    return searcher.graph(asked.graph, asked.filters)
+
+
+@router.post("/search/example")
+def by_example(searcher: Searching, asked: ExampleSearch, ticket: Ticket = None) -> Answer:
+    return searcher.example(asked.example, asked.filters)
+
+
+@router.post("/search/route")
+def by_route(searcher: Searching, asked: RouteSearch, ticket: Ticket = None) -> Answer:
+    return searcher.route(asked.route, asked.filters)
+
+
+@router.post("/search/spot")
+def by_spot(searcher: Searching, asked: SpotSearch, ticket: Ticket = None) -> Answer:
+    return searcher.spot(asked.spot, asked.filters)
+
+
+@router.post("/search/unusual")
+def unusual(searcher: Searching, asked: Filtered, ticket: Ticket = None) -> Answer:
+    return searcher.unusual(asked.filters)
+
+
+async def _upload(request: Request) -> bytes:
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > pictures.MAX_BYTES:
+            raise HTTPException(413, f"A picture may have {pictures.MAX_BYTES >> 20} MB.")
+    return bytes(data)
+
+
+@router.post("/search/picture", openapi_extra=_PICTURE_BODY)
+def by_picture(
+    searcher: Searching,
+    upload: Annotated[bytes, Depends(_upload)],
+    asked: Annotated[PictureSearch, Query()],
+) -> Answer:
+    """People's tracks that look like the picture in the body."""
+    picture = pictures.decode_picture(upload, "The upload")
+    filters = Filters(**{name: getattr(asked, name) for name in Filters.model_fields})
+    marks = checked(Example, {"right": asked.right, "wrong": asked.wrong}, "In the marks")
+    if asked.text is None:
+        return searcher.picture(picture, filters, marks)
+    return searcher.phrase(asked.text, filters, picture, marks)
+
+
+@router.delete("/search/{ticket}", status_code=204)
+def cancel(context: Shared, ticket: str) -> None:
+    """The search that was given this `ticket` then answers with what it has."""
+    running = [event for event, name in list(context.searches.items()) if name == ticket]
+    if not running:
+        raise HTTPException(404, "No search with that ticket is running.")
+    for event in running:
+        event.set()
+
+
+@router.get("/search/library")
+def library() -> dict[str, dict[str, Any]]:
+    return {name: graphs.read_graph(file).written() for name, file in graphs.library().items()}
+
+
+@router.get("/areas")
+def areas(archive: Opened) -> dict[str, Area]:
+    return AREAS.every(archive.catalogue)
+
+
+@router.post("/areas/{name}", status_code=204)
+def add_area(archive: Opened, name: str, area: Area) -> None:
+    save_area(archive, name, area)
+
+
+@router.delete("/areas/{name}", status_code=204)
+def remove_area(archive: Opened, name: str) -> None:
+    AREAS.remove(archive.catalogue, name)
+
+
+@router.get("/examples", response_model_exclude_unset=True)
+def examples(archive: Opened) -> dict[str, Example]:
+    return EXAMPLES.every(archive.catalogue)
+
+
+@router.post("/examples/{name}", status_code=204)
+def add_example(archive: Opened, name: str, example: Example) -> None:
+    save_example(archive, name, example)
+
+
+@router.delete("/examples/{name}", status_code=204)
+def remove_example(archive: Opened, name: str) -> None:
+    EXAMPLES.remove(archive.catalogue, name)

@@ -1,0 +1,147 @@
+"""From tracks to the rows of the index."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from camtrail_central.index import rows
+from camtrail_central.index.rows import MOMENT, RELATION, UNKNOWN, Contents, Shelf, ShelfName, Table
+from camtrail_central.motion import habits
+from camtrail_central.motion.cells import SIDE, cell_numbers, pack_cells
+from camtrail_central.motion.moments import moments
+from camtrail_central.motion.relations import BONDS, BREAK_MS, relations
+from camtrail_central.motion.trajectory import trajectory
+from camtrail_central.motion.walks import BODY_METRES, Walk
+from camtrail_central.tracks import Track
+from camtrail_models.arrays import Floats
+from camtrail_wire.atoms import sector
+from camtrail_wire.kinds import KINDS
+from camtrail_wire.records import COLOURS
+from camtrail_wire.vectors import hash_vector, pack_vector, unpack_hashes
+
+REMEMBERED = 400  # of a camera's passages, for its habits
+LEAST_DIRECTED_SPEED = 0.1
+
+History = Callable[[str], Table]
+"""For a camera, some of the latest moments that are indexed already."""
+
+
+def extract(tracks: Sequence[Track], about: Sequence[Track], history: History) -> Contents:
+    """`about` holds the other tracks that any of `tracks` may have met."""
+    by_camera: dict[str, list[Track]] = defaultdict(list)
+    for track in sorted([*tracks, *about], key=lambda track: track.order):
+        by_camera[track.camera].append(track)
+    wanted, cameras = {track.id for track in tracks}, sorted({track.camera for track in tracks})
+    tables, related, shelved = [np.zeros(0, MOMENT)], [], defaultdict(list)
+    for code, camera in enumerate(cameras):
+        walks = [Walk.of(track) for track in by_camera[camera]]
+        own = [walk for walk in walks if walk.track.id in wanted]
+        table = np.array([row for walk in own for row in _moment_rows(walk, code)], MOMENT)
+        _apply_habits(table, history(camera))
+        tables.append(table)
+        related += _relation_rows(walks, wanted)
+        for walk in own:
+            for name, vector, hashed in descriptors(walk):
+                entry = walk.track.id, hashed, pack_vector(vector)
+                shelved[str(name)].append(entry)
+    shelves = {name: _shelf(entries) for name, entries in shelved.items()}
+    return Contents(cameras, np.concatenate(tables), np.array(related, RELATION), shelves)
+
+
+def descriptors(walk: Walk) -> Iterator[tuple[ShelfName, Floats, bytes]]:
+    """The shelf, vector and hash of each that the track has."""
+    manner, kind, look = trajectory(walk), walk.track.kind, walk.track.look
+    yield ShelfName(kind, rows.TRAJECTORY), manner, hash_vector(manner)
+    if look:
+        shelf = ShelfName(kind, rows.LOOK + look.model, colourless=not look.words.any())
+        yield shelf, look.vector, look.hash or hash_vector(look.vector)
+        if look.articulation is not None:
+            yield (
+                ShelfName(kind, rows.ARTICULATION),
+                look.articulation,
+                hash_vector(look.articulation),
+            )
+
+
+def _shelf(entries: list[tuple[int, bytes, bytes]]) -> Shelf:
+    tracks, hashes, vectors = zip(*entries, strict=True)
+    return Shelf(
+        np.array(tracks),
+        unpack_hashes(b"".join(hashes)),
+        np.frombuffer(b"".join(vectors), np.int8).reshape(len(tracks), -1),
+    )
+
+
+def _moment_rows(walk: Walk, camera: int) -> Iterator[tuple[object, ...]]:
+    track, look = walk.track, walk.track.look
+    worn = (look.upper, look.lower) if look else (None, None)
+    outfit = [COLOURS.index(colour) if colour else UNKNOWN for colour in worn]
+    outfit.append(UNKNOWN if look is None or look.bag is None else int(rows.SHARE.code(look.bag)))
+    cells, speeds = cell_numbers(walk.places), walk.speed
+    columns = np.column_stack([walk.places, walk.body, walk.velocity, speeds])
+    for moment in moments(walk):
+        part = slice(moment.first, moment.last + 1)
+        grid = np.zeros(SIDE**2, bool)
+        grid[cells[part]] = True
+        *place, across, down, speed = columns[part].mean(axis=0)
+        clipped = walk.clipped[part]
+        if clipped.any() and not clipped.all():
+            place = columns[part][~clipped, :3].mean(axis=0)
+        directed = np.hypot(across, down) > max(LEAST_DIRECTED_SPEED, speed / 2)
+        yield (
+            *(track.id, walk.times_ms[moment.first], walk.times_ms[moment.last], camera),
+            *(*place, track.width / track.height, clipped.all(), pack_cells(grid)),
+            *(round(255 * moment.strength), rows.act_code(track.kind, moment.action), *outfit),
+            *(UNKNOWN, rows.SPEED.code(BODY_METRES * speed)),
+            sector(across, down) if directed else UNKNOWN,
+            *(rows.DWELL.code(walk.seconds(moment.first, moment.last)), 0),
+        )
+
+
+def _apply_habits(table: Table, earlier: Table) -> None:
+    """Fill in height and going against the flow, which take the camera's other tracks to tell."""
+    every = np.concatenate([earlier, table])
+    measurable = rows.act_code("person", "present")
+    known = every[(every["act"] == measurable) & ~every["clipped"]][-REMEMBERED:]
+    people = table[(table["act"] == measurable) & ~table["clipped"]]
+    usual = habits.usual_heights(_places(people), _places(known), known["body"].astype(float))
+    if usual is not None:
+        heights = dict(zip(people["track"], rows.HEIGHT.code(people["body"] / usual), strict=True))
+        table["height"] = [heights.get(track, UNKNOWN) for track in table["track"]]
+    for kind in KINDS:
+        flow = every[
+            (every["act"] == rows.act_code(kind, "moves")) & (every["direction"] != UNKNOWN)
+        ]
+        acts = [rows.act_code(kind, action) for action in ("present", "moves", "runs")]
+        chosen = np.isin(table["act"], acts) & (table["direction"] != UNKNOWN)
+        if chosen.any():
+            passages = (
+                each[name]
+                for each in (table[chosen], flow[-REMEMBERED:])
+                for name in ("cells", "direction")
+            )
+            table["against"][chosen] = rows.SHARE.code(habits.against_flow(*passages))
+
+
+def _places(table: Table) -> Floats:
+    return np.column_stack([table["x"], table["y"]]).astype(float)
+
+
+def _relation_rows(walks: list[Walk], wanted: set[int]) -> list[tuple[int, ...]]:
+    found: list[tuple[int, ...]] = []
+    recent: list[Walk] = []
+    for walk in walks:
+        recent = [each for each in recent if each.track.end_ms + BREAK_MS >= walk.track.start_ms]
+        for other in recent:
+            if walk.track.id in wanted or other.track.id in wanted:
+                found += [
+                    (
+                        *(each.subject, each.other, each.start_ms),
+                        min(each.end_ms - each.start_ms, 2**32 - 1),
+                        *(BONDS.index(each.bond), round(255 * each.strength)),
+                    )
+                    for each in relations(other, walk)
+                ]
+        recent.append(walk)
+    return found

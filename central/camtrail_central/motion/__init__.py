@@ -1,0 +1,1 @@
+"""What paths say: moments, relations and habits. Nothing here does I/O."""

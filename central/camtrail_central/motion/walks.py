@@ -1,0 +1,103 @@
+"""A track's path at an even pace, measured in body heights."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from camtrail_central.tracks import Track
+from camtrail_models.arrays import Floats, Integers, Mask
+from camtrail_wire.kinds import Kind
+from camtrail_wire.path import Path
+
+STEP_S = 0.25
+BODY_METRES = 1.7
+DEPTH = 2.0
+"""Cameras look down at a slant, so a step away covers about half the pixels of a step across."""
+SPEED_SMOOTHING_S, SIZE_SMOOTHING_S = 0.4, 1.0
+BORDER = 0.01
+IDLE_S = 12.0  # of a long rest, only so much at each end is sampled
+MOST_SAMPLES = 200_000
+_BODIES: dict[Kind, float] = {"bag": 0.28, "bike": 0.75, "vehicle": 1.5}  # a side of its box
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Walk:
+    track: Track
+    times_ms: Integers
+    boxes: Floats
+    """In frame heights, so that both axes agree."""
+    body: Floats
+    """The height that a person would have there, in frame heights."""
+    velocity: Floats
+    """Over the ground, in body heights a second."""
+    clipped: Mask
+    """At the frame's border."""
+
+    @classmethod
+    def of(cls, track: Track) -> Self:
+        times_ms = _sample_times(track.path)
+        fractions, aspect = track.path.at_times(times_ms), track.width / track.height
+        boxes = fractions * (aspect, 1, aspect, 1)
+        width, height = np.maximum(boxes[:, 2:] - boxes[:, :2], 0.004).T
+        size = height if track.kind == "person" else np.sqrt(width * height) / _BODIES[track.kind]
+        body = smooth(size, SIZE_SMOOTHING_S)
+        clipped = np.abs(fractions - 0.5).max(axis=1) > 0.5 - BORDER
+        steps = np.gradient(boxes, times_ms / 1000, axis=0) if len(boxes) > 1 else 0 * boxes
+        # Where the border holds one side of a box, the other shows how it moves.
+        free = np.maximum(np.abs(fractions - 0.5) < 0.5 - BORDER, 1e-3).reshape(-1, 2, 2)
+        across, down = ((steps.reshape(-1, 2, 2) * free).sum(axis=1) / free.sum(axis=1)).T
+        velocity = [smooth(each / body, SPEED_SMOOTHING_S) for each in (across, DEPTH * down)]
+        return cls(track, times_ms, boxes, body, np.column_stack(velocity), clipped)
+
+    def __len__(self) -> int:
+        return len(self.times_ms)
+
+    @property
+    def speed(self) -> Floats:
+        return np.hypot(self.velocity[:, 0], self.velocity[:, 1])
+
+    @property
+    def feet(self) -> Floats:
+        """In frame heights."""
+        return np.column_stack([(self.boxes[:, 0] + self.boxes[:, 2]) / 2, self.boxes[:, 3]])
+
+    @property
+    def places(self) -> Floats:
+        """The same, in fractions of the frame."""
+        return self.feet / (self.track.width / self.track.height, 1)
+
+    def seconds(self, first: int, last: int) -> float:
+        return float(self.times_ms[last] - self.times_ms[first]) / 1000
+
+
+def _sample_times(path: Path) -> Integers:
+    step_ms = max(round(1000 * STEP_S), 1)
+    if np.ptp(path.times_ms) > 60_000:
+        path = path.simplified(0.03)
+    idle_ms = round(1000 * IDLE_S)
+    shifts = np.abs(np.diff(path.boxes, axis=0)).max(axis=1, initial=0)
+    heights = path.boxes[1:, 3] - path.boxes[1:, 1]
+    rests = np.flatnonzero((np.diff(path.times_ms) > 3 * idle_ms) & (shifts < heights))
+    begins = [path.times_ms[0], *(path.times_ms[rests + 1] - idle_ms)]
+    ends = [*(path.times_ms[rests] + idle_ms), path.times_ms[-1]]
+    step_ms = max(step_ms, int(sum(ends) - sum(begins)) // MOST_SAMPLES)
+    parts = [np.arange(a, b - step_ms // 2, step_ms) for a, b in zip(begins, ends, strict=True)]
+    return np.concatenate([*parts, path.times_ms[-1:]])
+
+
+def smooth(values: Floats, over_s: float) -> Floats:
+    reach = round(2.5 * over_s / STEP_S)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) * STEP_S / over_s) ** 2)
+    padded = values[np.clip(np.arange(-reach, len(values) + reach), 0, len(values) - 1)]
+    return np.convolve(padded, bell / bell.sum(), "valid")
+
+
+def spans(flags: Mask) -> list[tuple[int, int]]:
+    """The first and last place of each unbroken run."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return [(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def ramp(value: float, zero: float, one: float) -> float:
+    return min(max((value - zero) / (one - zero), 0.0), 1.0)

@@ -1,0 +1,1 @@
+"""Activity graphs: their form, and finding them in the index."""

@@ -1,0 +1,1 @@
+"""From a typed phrase to a graph and filters."""
