@@ -15,7 +15,7 @@ lint: .venv/.installed-lint
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-bench: .venv/.installed .venv-yardstick
+bench: .venv/.installed-bench .venv/.installed-train .venv-yardstick
 	.venv/bin/camtrail bench $(SHARED) $(if $(DATA),--data $(DATA))
 
 .venv/bin/pip:

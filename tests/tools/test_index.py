@@ -180,10 +180,6 @@ def test_own_models_are_used_when_the_settings_name_them(shared, walkers, tmp_pa
     camtrail("index", walkers[0], "--site", tmp_path)
     cv2.imwrite(str(tmp_path / "who.png"), pictures_of(walkers[0])[25])
     assert rows("search", "--like", tmp_path / "who.png", "--site", tmp_path)[0]["person"] == 1
-    (tmp_path / "settings.toml").unlink()
-    assert "another embedder" in refusal(
-        "search", "--like", tmp_path / "who.png", "--site", tmp_path
-    )
 
 
 def test_accuracy_on_real_footage_of_two_cameras_does_not_regress(shared, tmp_path, request):

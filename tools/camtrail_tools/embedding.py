@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from camtrail_models.arrays import Floats
+from camtrail_models.description import Description
 from camtrail_models.embedder import Embedder
 from camtrail_models.pictures import SUFFIXES, read_picture
 from camtrail_tools.output import counted, progress, say
@@ -35,11 +36,15 @@ def embed_folders(embedder: Embedder, folders: list[Path], out: Path) -> None:
 
 
 def embed_files(embedder: Embedder, paths: list[Path]) -> dict[Path, Floats]:
+    return {path: said.vector for path, said in describe_files(embedder, paths).items()}
+
+
+def describe_files(embedder: Embedder, paths: list[Path]) -> dict[Path, Description]:
     """A file that is no picture is named, and left out."""
 
-    def embed(path: Path) -> Floats | None:
+    def embed(path: Path) -> Description | None:
         try:
-            return embedder.embed(read_picture(path))
+            return embedder.describe(read_picture(path))
         except CamtrailError as error:
             say(f"Skipped: {error}")
             return None

@@ -34,6 +34,7 @@ def index(
     planned = plan(inputs, known(site))
     with stop_on_signal() as stop:
         with local_box(site, [file.camera for file in planned]) as box:
+            site.keep_embedder()
             todo = take_on(site, box, inputs)
             with progress() as bar:
                 task = bar.add_task(f"Indexing {counted(len(todo), 'file')}", visible=bool(todo))

@@ -6,11 +6,12 @@ from contextlib import ExitStack, closing, contextmanager
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.enrolment import central_keys, enrol
+from camtrail_central.index.keeper import Keeper
 from camtrail_central.service import Service, local_address
 from camtrail_edge.box import Box, box_keys, store_path
 from camtrail_edge.store import FileProgress, Store
 from camtrail_edge.uplink import Central
-from camtrail_tools.output import counted, say
+from camtrail_tools.output import counted, say, spinner
 from camtrail_tools.planning import Input, Known, plan
 from camtrail_tools.site import Site
 from camtrail_wire.errors import CamtrailError
@@ -75,6 +76,8 @@ def take_on(
 
 def summary(site: Site) -> str:
     with site.archive(math.inf) as archive:
+        with spinner("Indexing tracks for search"):
+            Keeper(site.central).catch_up(archive)
         query = """SELECT count(*), coalesce(sum(cameras > 1), 0), coalesce(sum(tracks), 0) FROM
             (SELECT count(DISTINCT camera) AS cameras, count(*) AS tracks FROM sightings
             WHERE person NOTNULL GROUP BY person)"""

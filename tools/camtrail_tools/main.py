@@ -7,7 +7,16 @@ import sys
 
 import typer
 
-from camtrail_tools.commands import footage, layout, models, people, services, tracks, trials
+from camtrail_tools.commands import (
+    footage,
+    layout,
+    models,
+    people,
+    search,
+    services,
+    tracks,
+    trials,
+)
 from camtrail_wire.errors import CamtrailError
 
 app = typer.Typer(
@@ -17,10 +26,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # its tracebacks can show local values, passwords among them
 )
-for commands in (footage, tracks, trials):
+for commands in (footage, search, tracks, trials):
     app.add_typer(commands.app)
 app.add_typer(people.app, name="people")
 app.add_typer(layout.app, name="layout")
+app.add_typer(search.areas, name="areas")
+app.add_typer(search.queries, name="queries")
 app.add_typer(models.app, name="models")
 app.add_typer(services.central, name="central")
 app.add_typer(services.edge, name="edge")

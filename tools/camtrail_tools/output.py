@@ -8,10 +8,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
     from rich.progress import Progress
 
-Row = TypeVar("Row", bound="DataclassInstance")
+Row = TypeVar("Row")
 
 
 def say(text: str) -> None:
@@ -59,7 +58,7 @@ def show(
     if_none: str,
 ) -> None:
     if as_json:
-        print(json.dumps([asdict(row) for row in rows], indent=2))
+        print(json.dumps(rows, indent=2, default=asdict))
     elif rows:
         table(columns, ([cell(row) for cell in columns.values()] for row in rows))
     else:
@@ -67,11 +66,13 @@ def show(
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """The last column may be long, and is left for the terminal to wrap."""
+    from rich.cells import cell_len
 
-    grid = Table(*headings, box=None, pad_edge=False)
-    for row in rows:
-        grid.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
-    Console(width=400).print(grid)  # wide, so that no number is ever cut short
+    lines = [list(headings), *(["" if cell is None else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        padded = (
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
+        )
+        print("  ".join(padded).rstrip())

@@ -14,6 +14,7 @@ from camtrail_central.api.app import create_app
 from camtrail_central.api.context import Context
 from camtrail_central.archive.catalogue import open_catalogue
 from camtrail_central.enrolment import central_keys
+from camtrail_central.index.keeper import Keeper
 from camtrail_central.service import Service
 from camtrail_tools.output import say
 from camtrail_tools.site import Site
@@ -36,15 +37,19 @@ def serving(
     site: Site, port: int | None, link: str | None, stop: threading.Event
 ) -> Iterator[Service]:
     """If any part of central fails, `stop` is set and the failure is raised on leaving."""
-    models = site.detector, site.embedder
+    site.detector, site.embedder  # noqa: B018  # a bad model stops this before the site is touched
+    keeper = Keeper(site.central)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(port))
         service = stack.enter_context(Service(site.central, link, stop.set))
-        service.keep_current()
+        site.keep_embedder()
+        service.keep_current(keeper)
         (site.central / "port").write_text(str(listener.getsockname()[1]))
         cookie = f"camtrail-{central_keys(site.central).public.hex()[:8]}"
-        searchers = stack.enter_context(ThreadPoolExecutor())
-        app = create_app(Context(site.central, service.live, *models, searchers, cookie))
+        searchers = stack.enter_context(ThreadPoolExecutor(os.cpu_count()))
+        app = create_app(
+            Context(site.central, service.live, keeper, site.portrait, searchers, cookie)
+        )
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
         server = uvicorn.Server(config)
         service.start(server.run, [listener])

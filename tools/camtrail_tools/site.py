@@ -1,10 +1,10 @@
 """The folder that holds everything."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,11 @@ from camtrail_tools.commands.options import DEFAULT_SITE
 from camtrail_tools.output import say, spinner
 from camtrail_tools.settings import Settings
 from camtrail_wire.errors import CamtrailError
-from camtrail_wire.toml_files import read_toml
+from camtrail_wire.toml_files import read_toml, set_value
 
 if TYPE_CHECKING:
+    from camtrail_central.search.by_example import Portrait
+    from camtrail_models.arrays import Picture
     from camtrail_models.detector import Detector
     from camtrail_models.embedder import Embedder
 
@@ -41,6 +43,10 @@ class Site:
     @property
     def box(self) -> Path:
         return self.folder / "box"
+
+    @property
+    def models(self) -> Path:
+        return self.folder / "models"
 
     @property
     def settings_file(self) -> Path:
@@ -69,6 +75,36 @@ class Site:
 
         own = self.settings.models.embedder
         return Embedder(self.folder / own.expanduser()) if own else Embedder()
+
+    @cached_property
+    def _embedder_named(self) -> Callable[[str], "Embedder | None"]:
+        from camtrail_models.library import earlier_embedder
+
+        return cache(
+            lambda name: (
+                self.embedder if name == self.embedder.name else earlier_embedder(name, self.models)
+            )
+        )
+
+    def portrait(self, picture: "Picture") -> "Portrait":
+        """The person in `picture`, as each embedder that the site has run would describe them."""
+        from camtrail_central.search.subject import portrait, subject
+
+        return portrait(subject(picture, self.detector), self._embedder_named)
+
+    def adopt(self, model: "Detector | Embedder") -> Path:
+        """Use `model` from now on. Returns the manifest of the site's copy."""
+        from camtrail_models.library import keep
+
+        kept = keep(model, self.models)
+        set_value(self.settings_file, "models", kept.stem, kept.relative_to(self.folder).as_posix())
+        return kept
+
+    def keep_embedder(self) -> None:
+        """So that its vectors can still be searched when another has taken its place."""
+        from camtrail_models.library import keep
+
+        keep(self.embedder, self.models)
 
     def command(self, words: str) -> str:
         """`words` as a user would type them for this site."""

@@ -4,10 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
+
+import numpy as np
 
 from camtrail_models.arrays import Floats
 from camtrail_models.embedder import Embedder
@@ -16,6 +22,7 @@ from camtrail_tools.embedding import embed_files
 from camtrail_wire.errors import CamtrailError
 
 CAMTRAIL = (sys.executable, "-m", "camtrail_tools")
+START = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +51,11 @@ def run(*command: object) -> Finished:
     return Finished(done.stdout, sum(after[2:4]) - sum(before[2:4]))
 
 
+def milliseconds(work: Callable[[], object], repeats: int) -> float:
+    """The median."""
+    return round(1000 * float(np.median(timeit.repeat(work, number=1, repeat=repeats))), 1)
+
+
 def percent(share: float | Any) -> float:
     return round(100 * float(share), 1)
 
@@ -66,6 +78,12 @@ class Bench:
     def score(self, script: str, *arguments: object) -> dict[str, float]:
         figures: dict[str, float] = json.loads(self.yardstick(script, *arguments).output)
         return figures
+
+    def indexed(self, *videos: Path) -> Path:
+        """A new site with these recordings, which all begin at `START`."""
+        site = Path(mkdtemp(dir=self.scratch))
+        run(*CAMTRAIL, "index", *videos, "--start", START.isoformat(), "--site", site)
+        return site
 
     def folder(self, name: str) -> Path:
         """The data set of this name, which may be a few levels down."""

@@ -1,8 +1,7 @@
 """The bundled models on their own."""
 
 import json
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import av
@@ -12,11 +11,13 @@ import numpy as np
 from camtrail_models.arrays import Picture
 from camtrail_models.detector import Detector
 from camtrail_models.pictures import read_picture
-from camtrail_tools.bench.bench import Bench, Row
+from camtrail_models.training.detector_scores import LEAST_SCORE, Outcome, outcome
+from camtrail_tools.bench.bench import Bench, Row, milliseconds, percent
 from camtrail_tools.bench.peers import peer_manifest
 from camtrail_wire.kinds import KINDS
 
 SIDE = 416
+FRAMES = 160  # of a video, evenly spread
 
 
 def speed(bench: Bench) -> Iterator[Row]:
@@ -27,9 +28,11 @@ def speed(bench: Bench) -> Iterator[Row]:
         )
     detectors = Detector(), Detector(peer_manifest("yolox_nano", bench.shared, bench.scratch))
     zoom = SIDE / max(frame.shape)
-    times_ms = [_milliseconds(partial(each.detect, frame, zoom)) for each in detectors]
+    times_ms = [milliseconds(partial(each.detect, frame, zoom), 300) for each in detectors]
     yield Row("detector", f"ms for a pets frame at {SIDE}", *times_ms)
-    times_ms = [_milliseconds(partial(each.embed, frame[:128, :64])) for each in bench.embedders]
+    times_ms = [
+        milliseconds(partial(each.describe, frame[:128, :64]), 300) for each in bench.embedders
+    ]
     yield Row("embedder", "ms for a crop", *times_ms)
 
 
@@ -44,6 +47,9 @@ def accuracy(bench: Bench) -> Iterator[Row]:
     ours, peer = (bench.score("score_detector.py", coco, *more)["AP50"] for more in ([saved], []))
     yield Row("COCO val2017", f"person AP50 at {SIDE}", ours, peer)
 
+    for name, video in (("pets", "pets/view1.mp4"), ("terrace c0", "terrace/c0.mp4")):
+        yield Row(f"frames of {name}", f"person AP50 at {SIDE}", *_on_frames(bench, video))
+
     saved = bench.scratch / "market.npz"
     np.savez(saved, names=[path.name for path in bench.market], vectors=list(bench.market.values()))
     figures = bench.score("score_reid.py", bench.folder("Market-1501-v15.09.15"), saved)
@@ -51,10 +57,23 @@ def accuracy(bench: Bench) -> Iterator[Row]:
     yield Row("Market-1501", "mAP", figures["mAP"])
 
 
-def _milliseconds(work: Callable[[], object]) -> float:
-    times_s = []
-    for _ in range(100):
-        began_s = time.perf_counter()
-        work()
-        times_s.append(time.perf_counter() - began_s)
-    return round(1000 * float(np.median(times_s)), 1)
+def _on_frames(bench: Bench, name: str) -> list[float]:
+    video = bench.shared / "footage" / name
+    truth = np.loadtxt(video.with_suffix(".gt.txt"), delimiter=",")
+    truth[:, 4:6] += truth[:, 2:4]
+    every = int(truth[:, 0].max()) // FRAMES + 1
+    with av.open(video) as reading:
+        frames = {
+            number: np.asarray(frame.to_ndarray(format="bgr24"), np.uint8)
+            for number, frame in enumerate(reading.decode(video=0), 1)
+            if number % every == 0
+        }
+    figures = []
+    for detector in Detector(), Detector(peer_manifest("yolox_nano", bench.shared, bench.scratch)):
+        outcomes = []
+        for number, picture in frames.items():
+            found = detector.detect(picture, SIDE / max(picture.shape), LEAST_SCORE)
+            people = found[found.kinds == KINDS.index("person")]
+            outcomes.append(outcome(people, truth[truth[:, 0] == number, 2:6]))
+        figures.append(percent(Outcome.join(outcomes).average_precision))
+    return figures

@@ -23,7 +23,7 @@ def mean_words(crops: Sequence[FilePath]) -> Floats:
 def look_of(vectors: Sequence[Floats], words: Floats) -> Look:
     """As it would arrive from a box."""
     packed = pack_vector(np.mean(vectors, axis=0)), pack_words(words)
-    return Look.unpack("stills", *packed, len(vectors), None, None)
+    return Look.unpack("stills", *packed, b"", len(vectors))
 
 
 def still_track(number: int, camera: str, start_s: float, seconds: float, look: Look) -> Track:

@@ -4,7 +4,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from camtrail_tools.bench import large_site, live, models, pairs, tracking, transits
+from camtrail_tools.bench import (
+    activities,
+    adapted,
+    finding,
+    graphs,
+    large_site,
+    live,
+    models,
+    pairs,
+    routes,
+    storage,
+    tracking,
+    transits,
+    year,
+)
 from camtrail_tools.bench.bench import Bench, Row
 from camtrail_tools.output import say
 from camtrail_wire.errors import CamtrailError
@@ -17,12 +31,20 @@ ON_FOOTAGE: dict[str, Suite] = {
     "live": live.first_decisions,
     "nlpr": transits.without_pixels,
     "speed": models.speed,
+    "meva": activities.on_meva,
+    "graphs": graphs.speed,
+    "picture": finding.across_the_gap,
+    "routes": routes.on_pets,
+    "storage": storage.growth,
+    "adapt": adapted.on_terrace,
 }
 ON_DATA_SETS: dict[str, Suite] = {
     "models": models.accuracy,
     "pairs": pairs.camera_pairs,
     "market": transits.on_market,
     "site": large_site.simulated,
+    "feedback": finding.with_feedback,
+    "year": year.searched,
 }
 
 

@@ -1,12 +1,11 @@
 """Commands about how the cameras are joined."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from camtrail_tools.commands.options import DEFAULT_SITE, Json, SiteFolder
-from camtrail_tools.output import counted, say, show
+from camtrail_tools.output import say, show
 
 app = typer.Typer(
     help="See the learned links between cameras, and correct them.", no_args_is_help=True
@@ -81,16 +80,3 @@ def forget(origin: Origin, destination: Destination, site: SiteFolder = DEFAULT_
     with Site(site).archive() as archive:
         drop_rule(archive, origin, destination)
     say(f"Forgot the rule from {origin} to {destination}.")
-
-
-@app.command()
-def pairs(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="An empty folder for the crops.")],
-    site: SiteFolder = DEFAULT_SITE,
-) -> None:
-    """Write the crops that timing alone makes one person, to train an embedder on."""
-    from camtrail_central.people.training_pairs import write_pairs
-    from camtrail_tools.site import Site
-
-    with Site(site).archive() as archive:
-        say(f"Wrote the crops of {counted(write_pairs(archive, out), 'pair')} to {out}.")

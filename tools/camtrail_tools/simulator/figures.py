@@ -108,3 +108,13 @@ def draw_figure(
     oval(0.014, 0.085, 0.04, 0.05, outfit.skin)
     for eye in (0.008, 0.038):
         oval(eye, 0.074, 0.007, 0.005, outfit.hair)
+
+
+def line_up(seed: int) -> tuple[Picture, Floats]:
+    """Four people side by side before a plain wall, and their boxes."""
+    picture = np.full((360, 640, 3), 190, np.uint8)
+    picture[200:] = 140
+    boxes = np.array([[left, 90.0, left + 72, 290] for left in range(60, 600, 150)])
+    for person, box in enumerate(boxes):
+        draw_figure(picture, box, Outfit.of(person, seed), 0.9 + person, 1 - person % 2 * 2)
+    return picture, boxes

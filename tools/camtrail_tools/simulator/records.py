@@ -8,7 +8,15 @@ import numpy as np
 from camtrail_models.arrays import Floats
 from camtrail_tools.simulator.world import HEIGHT, WIDTH, Visit
 from camtrail_wire.path import Path
-from camtrail_wire.records import STRIPES, WORDS, Appearance, Piece, Record, Watched
+from camtrail_wire.records import (
+    ARTICULATION_SIZE,
+    STRIPES,
+    WORDS,
+    Appearance,
+    Piece,
+    Record,
+    Watched,
+)
 from camtrail_wire.vectors import hash_vector, pack_vector, pack_words, unit
 
 FPS = 2
@@ -53,9 +61,10 @@ def visit_records(
     path = Path(zero_ms + (numbers - 1) * 1000 // FPS, numbers, boxes.astype(np.float64))
     look = describe(visit)
     packed = pack_vector(look.vector), hash_vector(look.vector), pack_words(look.words)
+    no_pixels = bytes(ARTICULATION_SIZE)
     return [
         Piece(number, "person", footage, WIDTH, HEIGHT, path.pack(), True),
-        Appearance(number, look.model, *packed, look.shots, None, None, b""),
+        Appearance(number, look.model, *packed, no_pixels, look.shots, None, None, None, b""),
     ]
 
 

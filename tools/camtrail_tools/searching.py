@@ -1,0 +1,41 @@
+"""Searching a site from Python."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from camtrail_central.index.keeper import Keeper
+from camtrail_central.search.answers import Answer, Hit
+from camtrail_central.search.forms import Area, Example, Filters, Route, Spot
+from camtrail_central.search.graph.form import Graph, read_graph
+from camtrail_central.search.searcher import Searcher
+from camtrail_tools.output import spinner
+from camtrail_tools.site import Site
+
+__all__ = [
+    "Answer",
+    "Area",
+    "Example",
+    "Filters",
+    "Graph",
+    "Hit",
+    "Route",
+    "Searcher",
+    "Spot",
+    "open_search",
+    "read_graph",
+]
+
+
+@contextmanager
+def open_search(folder: Path | str) -> Iterator[Searcher]:
+    """It works beside a running central, or without one."""
+    site = Site(Path(folder))
+    with site.archive() as archive, ThreadPoolExecutor(os.cpu_count()) as executor:
+        keeper = Keeper(site.central)
+        with spinner("Bringing the index up to date"):
+            keeper.catch_up(archive)
+        yield Searcher(archive, keeper, executor, site.portrait, threading.Event())
