@@ -44,7 +44,6 @@ class Camera:
                     self.address.secret,
                     container_options={"rtsp_transport": "tcp", "allowed_media_types": "video"},
                     timeout=SILENCE_S,
-                    metadata_errors="replace",
                 )
         except av.FFmpegError as error:
             # RTSP reports a handshake that timed out as invalid data.

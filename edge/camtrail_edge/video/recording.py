@@ -110,7 +110,6 @@ def _container(path: Path) -> InputContainer:
     container = av.open(
         f"file:{path.absolute()}",
         container_options={"protocol_whitelist": "file"},
-        metadata_errors="replace",
     )
     if container.format.name in _NOT_VIDEO:
         container.close()
