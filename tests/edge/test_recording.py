@@ -46,6 +46,13 @@ def test_every_usual_form_gives_the_same_frames_and_times(name, options, tmp_pat
     assert Recording.open(tmp_path / name).duration_s == pytest.approx(3, abs=0.25)
 
 
+def test_metadata_that_is_not_utf8_does_no_harm(tmp_path):
+    file = write_video(tmp_path / "latin.mp4", film())
+    assert b"VideoHandler" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert_same_film(read(file), film())
+
+
 def test_variable_rate_keeps_its_true_times(tmp_path):
     stamps = [0, 40, 80, 700, 740, 2000]
     frames = read(write_video(tmp_path / "a.mkv", film(6), stamps_ms=stamps))

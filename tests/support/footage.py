@@ -10,6 +10,10 @@ from camtrail_tools.simulating import write_videos
 from camtrail_tools.simulator.world import DOORS, LEFT, RIGHT, Visit, World
 
 SECONDS = 22
+ENCODER_OPTIONS = {
+    "libx264": {"preset": "ultrafast"},
+    "libx265": {"preset": "ultrafast", "x265-params": "log-level=none"},
+}
 
 
 def crossing(person, camera, start_s, seconds=5.0):
@@ -35,12 +39,13 @@ def write_video(
     with av.open(path, "w", form) as container:
         sound = container.add_stream("aac", 8000) if audio else None
         stream = container.add_stream(codec, 10)
-        stream.height, stream.width = pictures[0].shape[:2]
-        odd = stream.width % 2
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv444p" if odd else "yuv420p"
-        stream.options = {"preset": "ultrafast", "g": "10", "x265-params": "log-level=none"}
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        odd = encoder.width % 2
+        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv444p" if odd else "yuv420p"
+        encoder.options = {"g": "10"} | ENCODER_OPTIONS.get(codec, {})
         if stamps_ms:
-            stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+            stream.time_base = encoder.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         if sound:

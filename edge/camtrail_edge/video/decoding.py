@@ -17,17 +17,16 @@ def video_stream(container: InputContainer, name: str) -> av.VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & cover_art]
     if not streams or streams[0].codec_context is None:
         raise CamtrailError(f"{name} holds no video that can be decoded.")
-    stream = streams[0]
-    if stream.width * stream.height > MAX_FRAME_PIXELS or (
-        max(stream.width, stream.height) > MAX_FRAME_SIDE
-    ):
+    codec = streams[0].codec_context
+    width, height = codec.width, codec.height
+    if width * height > MAX_FRAME_PIXELS or max(width, height) > MAX_FRAME_SIDE:
         raise CamtrailError(
-            f"{name} has frames of {stream.width} x {stream.height}; the limit is "
+            f"{name} has frames of {width} x {height}; the limit is "
             f"{MAX_FRAME_PIXELS // 10**6} million pixels, and {MAX_FRAME_SIDE} on a side."
         )
-    stream.thread_count = 1  # threads cost more CPU in all, and delay live frames
-    stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
-    return stream
+    codec.thread_count = 1  # threads cost more CPU in all, and delay live frames
+    codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+    return streams[0]
 
 
 def pixel_aspect(stream: av.VideoStream) -> float:

@@ -73,7 +73,8 @@ def cut(bench: Bench, scene: str, first: int, last: int | None = None) -> Path:
             new = writing.add_stream(
                 "libx264", old.average_rate, {"preset": "ultrafast", "qp": "0"}
             )
-            new.width, new.height = old.width, old.height
+            new.codec_context.width = old.codec_context.width
+            new.codec_context.height = old.codec_context.height
             for frame in itertools.islice(reading.decode(old), first - 1, last):
                 writing.mux(new.encode(frame))
             writing.mux(new.encode())

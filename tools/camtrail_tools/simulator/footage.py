@@ -32,7 +32,8 @@ def write_footage(
     partial = path.with_suffix(".partial")
     with av.open(partial, "w", "mp4") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "superfast", "g": "20"})
-        stream.width, stream.height, stream.thread_count = WIDTH, HEIGHT, 1
+        codec = stream.codec_context
+        codec.width, codec.height, codec.thread_count = WIDTH, HEIGHT, 1
         for number in range(round(seconds * FPS)):
             picture = cv2.LUT(_scene(room, own, number / FPS), curve)
             planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
