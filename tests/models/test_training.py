@@ -40,6 +40,13 @@ def test_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path):
     assert (unbroken - 1).abs().max() < 0.1
 
 
+def test_object_that_no_cell_answers_for_costs_what_an_empty_picture_does():
+    grid, sliver = torch.tensor(cells(256, 256)), torch.tensor([[0.0, 0, 0, 3, 250]])
+    rows, trust = torch.zeros(1, len(grid), 8), torch.ones(1, len(grid), 4)
+    empty = detection_loss(rows, grid, [sliver[:0]], trust)
+    assert detection_loss(rows, grid, [sliver], trust) == empty
+
+
 def test_detection_loss_is_least_for_the_labelled_box_and_kind():
     grid, box = torch.tensor(cells(64, 64)), torch.tensor([20.0, 10, 38, 52])
     rows = torch.tensor([0, 0, 0.7, 1.4, -4, -4, -4, -4]).repeat(1, len(grid), 1).requires_grad_()

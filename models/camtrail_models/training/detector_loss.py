@@ -33,6 +33,8 @@ def _assign(
     best = alignment.topk(CELLS_PER_OBJECT, 1).indices
     chosen = torch.zeros_like(near).scatter_(1, best, True) & near
     positive = chosen.any(0).nonzero()[:, 0]
+    if not len(positive):  # a sliver can lie between the centres of the cells that suit its height
+        return positive, positive, scores.new_zeros(0)
     chosen, fit, alignment = chosen[:, positive], fit[:, positive], alignment[:, positive]
     owner = (fit + chosen).argmax(0)
     owned = functional.one_hot(owner, len(objects)).T
