@@ -1,9 +1,12 @@
 """A track as central holds it in memory."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
 
 from camtrail_models.arrays import Floats
+from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import Kind
 from camtrail_wire.path import Path
 from camtrail_wire.records import TRACKS_PER_EPOCH, Appearance, Colour
@@ -63,6 +66,18 @@ class Track:
     @property
     def order(self) -> tuple[int, str, int]:
         return self.start_ms, self.camera, self.id
+
+    def between(self, from_s: float, to_s: float) -> Self:
+        """Only that part of it, in seconds from its start."""
+        seconds = (self.end_ms - self.start_ms) / 1000
+        if not from_s < min(to_s, seconds):
+            raise CamtrailError(
+                f"Track {self.id} lasts {seconds:.1f} s, and that span has none of it."
+            )
+        ends_ms = self.start_ms + (1000 * np.minimum((from_s, to_s), seconds)).astype(np.int64)
+        times_ms = np.unique(np.clip(self.path.times_ms, *ends_ms))
+        frames = np.arange(len(times_ms))
+        return replace(self, path=Path(times_ms, frames, self.path.at_times(times_ms)))
 
 
 def track_id(epoch_number: int, track_number: int) -> int:

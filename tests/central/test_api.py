@@ -183,3 +183,9 @@ def test_console_signs_in_lists_people_searches_and_keeps_names_as_text(central,
         page.get_by_role("button", name="Sign out").click()
         playwright.expect(page.locator(".person")).to_have_count(0)
         assert errors == []
+
+
+@pytest.mark.parametrize("field", ['"timeout_s": NaN', r'"cameras": ["\ud800"]', r'"\ud800": 1'])
+def test_what_json_cannot_repeat_is_refused_like_any_other_fault(client, field):
+    body, headers = f'{{"filters": {{{field}}}}}', {"Content-Type": "application/json"}
+    assert client.post("/api/search/unusual", content=body, headers=headers).status_code == 422

@@ -67,7 +67,6 @@ def _only_manifest(source: str) -> Path:
 
 
 def _download(repository: str, file: Path, pin: str, folder: Path) -> Path:
-    import httpx
     from huggingface_hub import hf_hub_download
 
     if not re.fullmatch("[0-9a-f]{64}", pin):
@@ -79,7 +78,7 @@ def _download(repository: str, file: Path, pin: str, folder: Path) -> Path:
         return Path(
             hf_hub_download(name, file.as_posix(), revision=revision or None, cache_dir=folder)
         )
-    except (OSError, ValueError, httpx.HTTPError) as error:
+    except Exception as error:  # the hub lets through those of whichever HTTP library it uses
         why = " ".join(str(error).split())
         raise CamtrailError(f"Cannot fetch {file} from {name}: {why}") from error
 

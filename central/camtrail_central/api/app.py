@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -22,12 +23,19 @@ def create_app(context: Context) -> FastAPI:
     app = FastAPI(title="Camtrail", version=version("camtrail"), docs_url=None, redoc_url=None)
     app.state.context = context
     app.add_exception_handler(CamtrailError, _explain)
+    app.exception_handler(RequestValidationError)(_name_faults)
     app.add_middleware(Guard)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     for routes in (session_routes, track_routes, people_routes, search_routes):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=CONSOLE, html=True))
     return app
+
+
+def _name_faults(_: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own answer repeats the input, and fails on what JSON cannot hold, such as NaN."""
+    faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+    return JSONResponse({"detail": faults}, 422)
 
 
 def _explain(_: Request, error: Exception) -> JSONResponse:

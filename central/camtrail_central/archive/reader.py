@@ -49,8 +49,10 @@ class Archive:
         query = f"SELECT {SIGHTING} FROM sightings WHERE {condition}"
         return [Sighting(*row) for row in self.catalogue.execute(query, parameters)]
 
-    def cameras(self) -> list[str]:
-        return [row[0] for row in self.catalogue.execute("SELECT DISTINCT camera FROM footage")]
+    def cameras(self, *, enrolled: bool = False) -> list[str]:
+        """Those with footage and, if asked, those that are enrolled and have delivered none."""
+        query = "SELECT camera FROM footage UNION SELECT camera FROM enrolments WHERE ?"
+        return [row[0] for row in self.catalogue.execute(query, (enrolled,))]
 
     def span_ms(self) -> tuple[int, int]:
         """From the first footage to the last, or now if there is none."""
@@ -63,7 +65,7 @@ class Archive:
         return dict(map(tuple, self.catalogue.execute(query, among(tracks))))
 
     def require_camera(self, name: str | None) -> None:
-        if name is not None and name not in (known := self.cameras()):
+        if name is not None and name not in (known := self.cameras(enrolled=True)):
             raise CamtrailError(f"There is no camera {name!r}. There are: {', '.join(known)}.")
 
     def tracks(self, ids: Collection[int]) -> list[Track]:

@@ -48,10 +48,10 @@ class Hit:
         cls, camera: str, span_ms: tuple[int, int], score: float, why: list[str], parts: list[Part]
     ) -> "Hit":
         lead = min(parts, key=lambda part: part.kind != "person", default=None)
-        who = (lead.person, lead.track) if lead else (None, None)
-        worn = (lead.upper_colour, lead.lower_colour) if lead else (None, None)
-        start, end = map(iso, span_ms)
-        return cls(camera, start, end, round(float(score), 4), *who, *worn, why, parts)
+        person, track = (lead.person, lead.track) if lead else (None, None)
+        upper, lower = (lead.upper_colour, lead.lower_colour) if lead else (None, None)
+        (start, end), rounded = map(iso, span_ms), round(float(score), 4)
+        return cls(camera, start, end, rounded, person, track, upper, lower, why, parts)
 
 
 @dataclass(frozen=True)

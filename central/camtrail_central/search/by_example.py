@@ -7,7 +7,7 @@ merged, and scaled down for another kind of object.
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from camtrail_central.tracks import Track
 from camtrail_models.arrays import Floats, Integers
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import Kind
-from camtrail_wire.path import Path
 from camtrail_wire.vectors import unit
 
 WEIGHTS: dict[Aspect, float] = {"appearance": 1.0, "trajectory": 0.25, "articulation": 0.25}
@@ -103,17 +102,7 @@ class ExampleSearch:
         )
 
     def _span(self, track: Track, span_s: tuple[float, float] | None) -> Track:
-        seconds = (track.end_ms - track.start_ms) / 1000
-        if span_s:
-            if not span_s[0] < min(span_s[1], seconds):
-                raise CamtrailError(
-                    f"Track {track.id} lasts {seconds:.1f} s, and that span has none of it."
-                )
-            ends_ms = track.start_ms + (1000 * np.minimum(span_s, seconds)).astype(np.int64)
-            times_ms = np.unique(np.clip(track.path.times_ms, *ends_ms))
-            track = replace(
-                track, path=Path(times_ms, np.arange(len(times_ms)), track.path.at_times(times_ms))
-            )
+        track = track.between(*span_s) if span_s else track
         if track.end_ms - track.start_ms < 1000 * SHORT_S:
             self._notes.append(
                 f"The example lasts under {SHORT_S:.0f} s, which shows little of how it moves. "

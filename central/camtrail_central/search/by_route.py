@@ -22,6 +22,7 @@ REACH_TILES = (0.6, 1.5)  # a full fit within the one, and none beyond the other
 OVERHEAD = 0.35  # the fit of a tile that the traveller covers, but does not stand in
 AT_REST = 0.31  # just enough for an alignment to wait there
 OTHER_COLOUR, UNTOLD_COLOUR = 0.4, 0.7
+PASSAGE_S = 300  # how far a passage may reach beyond the time that is asked about
 AT_A_TIME_STEPS = 50_000
 _GRID = np.array([TILES_ACROSS, TILES_DOWN])
 
@@ -62,11 +63,13 @@ class RouteSearch:
             raise CamtrailError("The route does not pass through that area.")
         tiles, found = np.flatnonzero(self._nearness.any(axis=0)).tolist(), []
         later = Postings.joined([])
-        for day in reversed(archive.days(scope.since_ms, scope.until_ms)):
+        margin_ms = round(1000 * (PASSAGE_S + sum(self._pauses.values())))
+        span_ms = scope.since_ms - margin_ms, scope.until_ms + margin_ms
+        for day in reversed(archive.days(*span_ms)):
             if budget.spent():
                 break
             with archive.shard(day) as shard:
-                own = read_atoms(shard, self._route.camera, tiles, scope.since_ms, scope.until_ms)
+                own = read_atoms(shard, self._route.camera, tiles, *span_ms)
             # What has not yet come to a lull may have begun in the shard before.
             later, *runs = self._runs(Postings.joined([own, later]))
             found += [passage for run in runs if not budget.spent() for passage in self._align(run)]

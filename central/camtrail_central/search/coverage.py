@@ -1,6 +1,5 @@
 """What a search could not see, so that finding nothing can be trusted."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import numpy as np
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import shard_files
-from camtrail_central.search.scope import EVER_MS, Scope
+from camtrail_central.search.scope import EVER_MS, Scope, watched_span
 from camtrail_central.views import iso
 
 LEAST_GAP_MS = 3000
@@ -31,26 +30,16 @@ class Gap:
 
 
 def gaps(archive: Archive, scope: Scope) -> list[Gap]:
-    """With no time filter, a site of recordings is taken to end with the last of them."""
-    catalogue = archive.catalogue
-    live = {row[0] for row in catalogue.execute("SELECT DISTINCT camera FROM footage WHERE live")}
-    watched: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    for camera, *span_ms in catalogue.execute(
-        "SELECT camera, start_ms, end_ms FROM footage ORDER BY 2"
-    ):
-        watched[camera].append((span_ms[0], span_ms[1]))
-    enrolled = {row[0] for row in catalogue.execute("SELECT camera FROM enrolments")}
-    now_ms, (first_ms, last_ms) = time.time_ns() // 1_000_000, archive.span_ms()
-    since_ms = first_ms if scope.since_ms == -EVER_MS else scope.since_ms
-    until_ms = max(now_ms, last_ms) if live or scope.until_ms < EVER_MS else last_ms
-    windows_ms = scope.windows_ms.clip(since_ms, max(since_ms, until_ms))
-    expired = _expired(archive)
-    found = []
-    for camera in sorted(scope.cameras or enrolled | watched.keys()):
-        awaited = camera in live or camera not in watched
+    since_ms, until_ms = watched_span(archive, scope.since_ms, scope.until_ms)
+    windows_ms, expired = scope.windows_ms.clip(since_ms, until_ms), _expired(archive)
+    query = "SELECT start_ms, end_ms FROM footage WHERE camera = ? AND end_ms >= ? ORDER BY 1"
+    kinds = archive.catalogue.execute("SELECT camera, max(live) FROM footage GROUP BY camera")
+    live, found = dict(map(tuple, kinds)), []
+    for camera in sorted(scope.cameras or archive.cameras(enrolled=True)):
+        watched = list(map(tuple, archive.catalogue.execute(query, (camera, since_ms))))
         own = [
             (max(start_ms, window[0]), min(end_ms, window[1]), reason)
-            for start_ms, end_ms, reason in _holes(watched[camera], expired, awaited)
+            for start_ms, end_ms, reason in _holes(watched, expired, live.get(camera, True))
             for window in windows_ms[
                 (windows_ms[:, 1] > start_ms) & (windows_ms[:, 0] < end_ms)
             ].tolist()

@@ -63,5 +63,20 @@ def save_example(archive: Archive, name: str, example: Example) -> None:
     """It names tracks, and keeps no picture or vector of its own."""
     if example.track is None and not example.right:
         raise CamtrailError("To save an example, give a track, or mark at least one as right.")
-    archive.require_tracks([*example.right_tracks, *example.wrong])
+    tracks = archive.require_tracks([*example.right_tracks, *example.wrong])
+    if example.track is not None and example.span_s:
+        tracks[0].between(*example.span_s)
     EXAMPLES.put(archive.catalogue, name, example)
+
+
+def surviving_example(archive: Archive, name: str, notes: list[str]) -> Example:
+    """A saved example, without those of its tracks that have expired."""
+    saved = EXAMPLES.get(archive.catalogue, name)
+    marked = {*saved.right_tracks, *saved.wrong}
+    kept = {track.id for track in archive.tracks(marked)}
+    if not kept & set(saved.right_tracks):
+        raise CamtrailError(f"The right tracks of the example {name!r} have all expired.")
+    if gone := len(marked - kept):
+        notes.append(f"Of the tracks of the example {name!r}, {gone} expired and went unused.")
+    marks = {side: [t for t in getattr(saved, side) if t in kept] for side in ("right", "wrong")}
+    return saved.model_copy(update=marks | {"track": saved.track if saved.track in kept else None})

@@ -47,7 +47,8 @@ class Scope:
             raise CamtrailError("`since` must come before `until`.")
         windows_ms = np.array([[since_ms, until_ms]])
         if filters.hours:
-            windows_ms = _daily(filters, *np.clip(archive.span_ms(), since_ms, until_ms).tolist())
+            since_ms, until_ms = watched_span(archive, since_ms, until_ms)
+            windows_ms = _daily(filters, since_ms, until_ms)
             windows_ms = windows_ms[(windows_ms[:, 1] > since_ms) & (windows_ms[:, 0] < until_ms)]
         return cls(windows_ms.clip(since_ms, until_ms)).placed(
             archive, filters.cameras, filters.area
@@ -84,13 +85,27 @@ class Scope:
         return int(self.windows_ms[:, 1].max(initial=-EVER_MS))
 
     def covers(self, start_ms: int, end_ms: int) -> bool:
-        return any(
-            since <= start_ms and end_ms <= until for since, until in self.windows_ms.tolist()
-        )
+        return bool(((self.windows_ms[:, 0] <= start_ms) & (end_ms <= self.windows_ms[:, 1])).any())
 
     def meets(self, start_ms: Integers, end_ms: Integers) -> Mask:
         following = self.windows_ms[:, 1].searchsorted(start_ms)
         return np.asarray(np.append(self.windows_ms[:, 0], EVER_MS)[following] <= end_ms)
+
+
+def watched_span(archive: Archive, since_ms: int, until_ms: int) -> tuple[int, int]:
+    """The part of a time in which there might be footage.
+
+    An open start is the site's first footage. An open end is now or, in a site of recordings, the
+    last of them.
+    """
+    first_ms, last_ms = archive.span_ms()
+    if (
+        until_ms < EVER_MS
+        or archive.catalogue.execute("SELECT 1 FROM footage WHERE live").fetchone()
+    ):
+        last_ms = max(last_ms, time.time_ns() // 1_000_000)
+    since_ms = first_ms if since_ms == -EVER_MS else since_ms
+    return since_ms, max(since_ms, min(until_ms, last_ms))
 
 
 def _daily(filters: Filters, since_ms: int, until_ms: int) -> Integers:

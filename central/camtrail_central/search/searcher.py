@@ -25,7 +25,7 @@ from camtrail_central.search.graph.matching import Matcher
 from camtrail_central.search.graph.nodes import Fit, Likeness
 from camtrail_central.search.graph.people import CataloguedPeople
 from camtrail_central.search.graph.tree import most_discriminative
-from camtrail_central.search.saved import AREAS, EXAMPLES
+from camtrail_central.search.saved import AREAS, EXAMPLES, surviving_example
 from camtrail_central.search.scope import Budget, Scope
 from camtrail_central.search.words.phrase import Names, Reading, read_phrase
 from camtrail_models.arrays import Picture
@@ -77,7 +77,9 @@ class Searcher:
     def read(self, text: str, filters: Filters = NO_FILTERS) -> Reading:
         catalogue = self.archive.catalogue
         names = Names(
-            self.archive.cameras(), list(AREAS.every(catalogue)), list(EXAMPLES.every(catalogue))
+            self.archive.cameras(enrolled=True),
+            list(AREAS.every(catalogue)),
+            list(EXAMPLES.every(catalogue)),
         )
         return read_phrase(text, filters, names, datetime.now())  # noqa: DTZ005
 
@@ -174,6 +176,7 @@ class Searcher:
     def _answer(
         self, hits: list[Hit], scope: Scope, budget: Budget, notes: list[str] | None = None
     ) -> Answer:
+        self.cancel.clear()
         return Answer(hits, gaps(self.archive, scope), budget.ran_out, notes or [])
 
     def _like(self, example: Example, portrait: Portrait | None, filters: Filters) -> Answer:
@@ -212,13 +215,18 @@ class Searcher:
         example, portrait = (
             shown
             if shown and name == PICTURE
-            else (EXAMPLES.get(self.archive.catalogue, name), None)
+            else (surviving_example(self.archive, name, notes), None)
         )
         found = ExampleSearch(self.archive, index, self.executor, budget).find(
             example, portrait, scope, LIKE_TRACKS
         )
         notes += found.notes
         kept = np.flatnonzero(found.scores > 0)[:LIKE_TRACKS]
+        if len(kept) == LIKE_TRACKS:
+            notes.append(
+                f"Only the {LIKE_TRACKS:,} tracks most like {name!r} were tried. A narrower time "
+                "or place tries others."
+            )
         spans = Spans(*index.take(found.rows[kept], "track", "start_ms", "end_ms"))
         order = np.argsort(spans.tracks)
         return Likeness(

@@ -11,6 +11,7 @@ from camtrail_models.arrays import Floats, Picture
 from camtrail_models.boxes import areas, crop
 from camtrail_models.detector import Detector
 from camtrail_models.embedder import Embedder
+from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import KINDS
 
 TALL = 1.7  # height over width, from which a picture is taken to be a crop already
@@ -19,6 +20,8 @@ PHOTO_SIDES = (320, 640)
 
 def subject(picture: Picture, detector: Detector) -> Picture:
     """The most prominent person in `picture`, or all of it if it is a crop or shows nobody."""
+    if np.shape(picture)[2:] != (3,) or not picture.size or picture.dtype != np.uint8:
+        raise CamtrailError("A picture must be an array of height x width x 3 bytes, in BGR.")
     height, width = picture.shape[:2]
     if height >= TALL * width:
         return picture

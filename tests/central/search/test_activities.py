@@ -138,6 +138,7 @@ def test_graph_of_the_library_finds_its_happening_first(day, name, role):
         ("green top seen at yard then at hall", []),
         ("u-turn at road", ["u_turn"]),
         ("a person drops a bag", ["bag_drop"]),
+        ("a person near a person in yard then runs in yard", ["runner"]),
         ("a person appears near a car then the car drives off", ["drop_off"]),
     ],
 )
@@ -166,6 +167,11 @@ def test_filters_of_time_and_hours_keep_to_them(day):
     assert found(hours=(time(23, tzinfo=UTC), time(12, 7, 45, tzinfo=UTC))) == [day.cast["red"]]
 
 
+def test_clause_with_no_action_can_come_first(stage):
+    track = stage.add((0, 0.01, 0.5), (5, 0.5, 0.5), (40, 0.5, 0.5), (45, 0.99, 0.5), upper="red")
+    assert tracks(stage.search.phrase("person in red then stops"), 0.5) == [track]
+
+
 def test_broken_track_still_matches_at_a_penalty(stage):
     stage.add((0, 0.3, 0.5), (5, 0.3, 0.5), (6, 0.39, 0.5))
     stage.add((6.5, 0.44, 0.5), (8, 0.9, 0.5))
@@ -177,10 +183,8 @@ def test_broken_track_still_matches_at_a_penalty(stage):
 def test_cancelled_search_says_that_it_is_partial(day):
     assert not day.search.phrase("person").partial
     day.cancel.set()
-    try:
-        assert day.search.phrase("person").partial
-    finally:
-        day.cancel.clear()
+    assert day.search.phrase("person").partial
+    assert not day.search.phrase("person").partial
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from camtrail_central.archive.shard import shard_file
 from camtrail_central.search import nearest
 from camtrail_central.search.forms import Example, Filters
 from camtrail_central.search.saved import save_example
@@ -87,6 +88,22 @@ def test_example_that_names_an_unknown_track_is_neither_searched_nor_saved(stage
         stage.search.example(Example(track=known, wrong=[5]))
     with pytest.raises(CamtrailError, match="no track 5"):
         save_example(stage.archive, "x", Example(track=5))
+    with pytest.raises(CamtrailError, match="none of it"):
+        save_example(stage.archive, "x", Example(track=known, span_s=(500, 900)))
+
+
+def test_saved_example_outlives_those_of_its_tracks_that_expire(stage):
+    old = stage.cross(0, look=vector(1))
+    stage.day = "2026-03-02"
+    new, _ = stage.cross(2000, look=vector(1, 0.1, 1)), stage.cross(4000, look=vector(2))
+    searcher = stage.search
+    save_example(stage.archive, "guard", Example(track=old, right=[new]))
+    save_example(stage.archive, "visitor", Example(track=old))
+    shard_file(stage.folder, "2026-03-01").unlink()
+    answer = searcher.phrase("guard")
+    assert (tracks(answer)[0], "1 expired" in answer.notes[0]) == (new, True)
+    with pytest.raises(CamtrailError, match="'visitor' have all expired"):
+        searcher.phrase("visitor")
 
 
 @pytest.mark.parametrize(

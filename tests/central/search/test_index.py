@@ -1,11 +1,12 @@
 """Keeping the index current, and saying what it does not cover."""
 
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
 from camtrail_central.archive.shard import shard_file
+from camtrail_central.enrolment import enrol
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.search.forms import Filters
 from camtrail_central.search.searcher import Searcher
@@ -100,6 +101,22 @@ def test_answer_names_what_was_offline_or_has_not_arrived(stage):
     window = Filters(since=NOON + timedelta(seconds=120), until=NOON + timedelta(seconds=190))
     assert told(stage.search.phrase("person", window)) == [("hall", 120, 160, "offline")]
     assert not stage.search.phrase("person at gate", window).gaps
+
+
+def test_hours_that_nothing_watched_are_gaps_on_each_day_that_was_asked_about(stage):
+    stage.watch(0, 100)
+    hours, day = (time(13, tzinfo=UTC), time(14, tzinfo=UTC)), timedelta(1)
+    asked = Filters(since=NOON - 2 * day, until=NOON + day, hours=hours)
+    assert told(stage.search.phrase("person", asked)) == [
+        ("hall", 3600 + 86_400 * days, 7200 + 86_400 * days, "offline") for days in (-2, -1, 0)
+    ]
+    assert not stage.search.phrase("person", Filters(hours=hours)).gaps
+
+
+def test_enrolled_camera_that_never_delivered_is_all_gap(stage):
+    stage.watch(0, 100)
+    enrol(stage.archive.catalogue, b"key", ["gate"])
+    assert told(stage.search.phrase("person at gate")) == [("gate", 0, 100, "backlogged")]
 
 
 def test_day_whose_shard_is_gone_is_named_as_expired_and_leaves_no_index(stage):

@@ -1,5 +1,7 @@
 """Routes and spots: from drawn frames, through the box's atoms and changes, to an answer."""
 
+from datetime import UTC, datetime
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 from camtrail_central.archive import atoms as stored_atoms
 from camtrail_central.search import alignment
-from camtrail_central.search.forms import Route, Spot
+from camtrail_central.search.forms import Filters, Route, Spot
 from camtrail_edge.scene.background import Background
 from camtrail_edge.scene.facts import SceneFacts
 from camtrail_wire.errors import CamtrailError
@@ -79,6 +81,8 @@ def test_route_counts_those_who_take_it_and_heeds_direction_colour_size_and_paus
     assert found(size=0.45) == [80]
     assert found([ALONG[0], (0.5, 0.6), ALONG[1]], pauses={2: 4}) == [100]
     assert stage.search.route(Route(camera="hall", points=ALONG)).count == 4
+    halfway = Filters(until=datetime.fromtimestamp(NOON_MS / 1000 + 6, UTC))
+    assert starts(stage.search.route(Route(camera="hall", points=ALONG), halfway)) == [0]
     with pytest.raises(CamtrailError, match="length"):
         found([(0.5, 0.5), (0.5, 0.51)])
 

@@ -1,7 +1,7 @@
 """The speed of graph search, on generated indexes."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -22,7 +22,7 @@ TRACKS, MOMENTS_EACH, RELATIONS_EACH = 200_000, 5, 5
 RANDOM_TREES = 8
 
 
-def _graph(nodes: dict[str, dict[str, object]], *edges: str) -> Graph:
+def _graph(nodes: Mapping[str, object], *edges: str) -> Graph:
     written = [dict(zip(("from", "relation", "to"), edge.split(), strict=True)) for edge in edges]
     return Graph.model_validate({"nodes": nodes, "edges": written})
 

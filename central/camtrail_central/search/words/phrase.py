@@ -5,11 +5,12 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from camtrail_central.search.forms import Filters
 from camtrail_central.search.graph.form import Graph, library, read_graph
-from camtrail_central.search.words.sentence import Sentence, Token
+from camtrail_central.search.words.sentence import NOUN_PHRASE, Sentence, Token
 from camtrail_central.search.words.times import LENGTH, seconds, take_times
 from camtrail_central.search.words.vocabulary import ALIASES, TERMS, Term
 from camtrail_wire.errors import CamtrailError
@@ -17,6 +18,10 @@ from camtrail_wire.toml_files import checked
 
 MOST_CHARACTERS = 500
 _MARK = "\0"
+_END = Token("", Term("end"))
+_BEFORE_A_PLACE = "|".join(
+    rf"(?<=\b{word} )|(?<=\b{word} the )" for word in ("in", "at", "on", "near", "camera")
+)
 _LENGTHS = {
     "for (?:less than|under|at most)": "max_seconds",
     "for(?: at least| over| more than)?|longer than": "min_seconds",
@@ -41,16 +46,19 @@ class Reading:
 
 
 def read_phrase(text: str, filters: Filters, names: Names, now: datetime) -> Reading:
-    if not text.strip() or len(text) > MOST_CHARACTERS or _MARK in text:
+    if not re.search(r"\w", text) or len(text) > MOST_CHARACTERS or _MARK in text:
         raise CamtrailError(f"A phrase has 1 to {MOST_CHARACTERS} characters of text.")
     tokens, given = _tokens(_plain(text), names, now)
-    places = list(
-        dict.fromkeys(token.term.meaning for token in tokens if token.term.role == "place")
-    )
-    if len(places) == 1 and not any(token.term.role == "then" for token in tokens):
-        given |= {"cameras": [places[0][1]]} if places[0][0] == "camera" else {"area": places[0][1]}
+    tokens = _joined(tokens)
+    places = list(dict.fromkeys(t.term.meaning for t in tokens if t.term.role == "place"))
+    cameras = [name for what, name in places if what == "camera"]
+    in_turn = any(token.term.role == "then" for token in tokens)
+    if places and not in_turn and (len(cameras) == len(places) or len(places) == 1):
+        given |= {"cameras": cameras} if cameras else {"area": places[0][1]}
         tokens = [token for token in tokens if token.term.role != "place"]
-    told = [token for token in tokens if token.term.role not in ("filler", "at")]
+    elif places and (filters.cameras or filters.area):
+        raise CamtrailError("Both the phrase and the filters give a place. Keep one.")
+    told = [token for token in tokens if token.term.role != "article"]
     named = _from_library(" ".join(token.text for token in told), names)
     sentence = Sentence([] if named else tokens)
     graph = named or checked(Graph, sentence.graph(), "In the phrase's graph")
@@ -61,6 +69,31 @@ def read_phrase(text: str, filters: Filters, names: Names, now: datetime) -> Rea
         dict.fromkeys([token.term.note for token in tokens if token.term.note] + sentence.notes)
     )
     return Reading(graph, checked(Filters, own | given, "In the phrase"), notes, not told)
+
+
+def _joined(tokens: list[Token]) -> list[Token]:
+    """Without the small words, some of which say how their neighbours go together."""
+    told = [token for token in tokens if token.term.role not in ("filler", "at")]
+    told = [
+        token
+        for token, after in pairwise([*told, _END])
+        if token.text != "the" or after.term.role in (*NOUN_PHRASE, "garment", "action", "manner")
+    ]
+    joined: list[Token] = []
+    for token, after in pairwise([*told, _END]):
+        sides = joined[-1].term.role if joined else "", after.term.role
+        if token.term.role == "unclear":
+            raise CamtrailError(token.term.note)
+        if token.text == "to" and sides == ("place", "place"):
+            joined.append(Token("to", TERMS["then"]))
+        elif token.text == "left" and after.term.role in ("article", "noun"):
+            joined.append(Token("left", TERMS["leaves"]))
+        elif not (
+            (token.text == "or" and sides in (("place", "place"), ("colour", "colour")))
+            or (token.term.meaning == "near" and after.term.role == "place")
+        ):
+            joined.append(token)
+    return joined
 
 
 def _plain(text: str) -> str:
@@ -93,7 +126,7 @@ def _tokens(text: str, names: Names, now: datetime) -> tuple[list[Token], dict[s
     for words in sorted((words for words in own if words in text), key=len, reverse=True):
         # A camera called "left" or "2" is that camera only after "in", "at" or the like.
         common = words in places and (words in TERMS or words.isdigit() or len(words) < 2)
-        before = r"(?:(?<=\bin )|(?<=\bat )|(?<=\bon )|(?<=camera ))" if common else r"(?<![\w:-])"
+        before = f"(?:{_BEFORE_A_PLACE})" if common else r"(?<![\w:-])"
         after = r"(?![\w:-]| ?[ap]m\b)" + (
             r"(?! (?:an? )?(?:bag|backpack))" if words in TERMS else ""
         )

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Any
 
-from camtrail_central.search.words.vocabulary import Term
+from camtrail_central.search.words.vocabulary import STRANGERS, Term
 from camtrail_wire.errors import CamtrailError
+from camtrail_wire.kinds import KINDS
 
 THEN_S, THEN_ELSEWHERE_S = 60.0, 1200.0
 _ALONE = {
@@ -14,6 +15,8 @@ _ALONE = {
     "leaves": ["exits", "vanishes"],
 }
 _DESCRIBING = ("article", "count", "colour", "shade", "trait")
+NOUN_PHRASE = (*_DESCRIBING, "noun")
+_ANY_MOMENT = ["moves", "stands", "enters", "appears", "exits", "vanishes"]
 _IDLE = {("article", "garment"), ("article", "example"), ("with", "example")}
 
 Fields = dict[str, Any]
@@ -37,7 +40,7 @@ class Sentence:
 
     def __init__(self, tokens: list[Token]) -> None:
         self.notes: list[str] = []
-        self._tokens = [token for token in tokens if token.term.role not in ("filler", "at")]
+        self._tokens = list(tokens)
         self._nodes: dict[str, Fields] = {}
         self._edges: list[Fields] = []
         self._actors: list[_Actor] = []
@@ -59,6 +62,13 @@ class Sentence:
 
     def _take(self, *roles: str) -> Token | None:
         return self._tokens.pop(0) if self._peek(*roles) else None
+
+    def _noun_comes(self) -> bool:
+        return self._peek(*NOUN_PHRASE) or self._is_adjective()
+
+    def _is_adjective(self) -> bool:
+        """As in "parked car"."""
+        return self._peek("action", "manner") and self._upcoming() in KINDS
 
     def _clause(self) -> None:
         self._current: dict[_Actor, str] = {}
@@ -105,10 +115,12 @@ class Sentence:
             if len(self._cast) <= token.term.meaning:
                 raise CamtrailError(f"There is nobody for {token.text!r} to mean.")
             return [self._cast[token.term.meaning]]
-        self._take("one", "same")
+        pronoun = self._take("one", "same")
+        if pronoun and pronoun.text in ("they", "both") and len(self._last_subjects) == 1:
+            return [actor for actor in self._cast if actor.kind == self._last_subjects[0].kind]
         subjects: list[_Actor] = []
-        while self._peek(*_DESCRIBING, "noun", "garment") or (
-            not subjects and self._peek("example")
+        while self._peek(*NOUN_PHRASE, "garment") or (
+            not subjects and (self._peek("example") or self._is_adjective())
         ):
             subjects += self._noun_phrase()
             self._asides()
@@ -116,20 +128,25 @@ class Sentence:
 
     def _noun_phrase(self) -> list[_Actor]:
         """Such as "two tall people in red tops with a bag", "red top", or "a white car"."""
-        count, traits, kind, named = 0, Fields(), "person", False
+        count, traits, kind, named, article = 0, Fields(), "person", "", ""
+        adjectives: list[Token] = []
         while self._tokens:
             colours = self._colours()
             token = self._tokens[0] if self._tokens else Token("", Term("end"))
             role, meaning = token.term.role, token.term.meaning
             if role == "garment":
-                self._set(traits, dict.fromkeys(meaning, colours) if colours else {}, token)
+                self._wear(traits, token, colours)
             elif colours:
                 self._set(traits, {"upper": colours}, token)
                 continue
             elif role == "noun" and not named:
-                kind, named = meaning, True
-            elif role in ("article", "count") and not (named or traits):
+                kind, named = meaning, token.text
+            elif role == "article" and not (named or traits):
+                article = token.text
+            elif role == "count" and not (named or traits):
                 count = meaning
+            elif not named and self._is_adjective():
+                adjectives.append(token)
             elif meaning and (role, self._upcoming()) in _IDLE:
                 pass
             elif role in ("trait", "example"):
@@ -140,10 +157,27 @@ class Sentence:
             else:
                 break
             self._tokens.pop(0)
-        known = [actor for actor in self._cast if actor.kind == kind and actor not in self._current]
-        if named and known and not count and not traits:  # "the car"
-            return known[:1]
-        return self._new(kind, traits, count or 1)
+        if not (named or traits):
+            raise CamtrailError(f"{article or count!r} must be followed by who or what.")
+        known = [
+            actor
+            for actor in self._cast
+            if actor.kind == kind
+            and actor not in self._current
+            and all(actor.traits.get(name) == value for name, value in traits.items())
+        ][: count or 1]
+        again = article.startswith("the") or not (article or count or named in STRANGERS)
+        actors = (
+            known if again and len(known) == (count or 1) else self._new(kind, traits, count or 1)
+        )
+        for token in adjectives:
+            self._predicate(actors, token)
+        return actors
+
+    def _wear(self, traits: Fields, garment: Token, colours: list[str]) -> None:
+        if not colours:
+            raise CamtrailError(f"Only the colour of {garment.text!r} can be searched for.")
+        self._set(traits, dict.fromkeys(garment.term.meaning, colours), garment)
 
     def _colours(self) -> list[str]:
         shade, colours = self._take("shade"), []
@@ -164,9 +198,7 @@ class Sentence:
         self._take("article")
         colours = self._colours()
         if garment := self._take("garment"):
-            if not word.term.meaning or not colours:
-                raise CamtrailError(f"Only the colour of {garment.text!r} can be searched for.")
-            self._set(traits, dict.fromkeys(garment.term.meaning, colours), garment)
+            self._wear(traits, garment, colours if word.term.meaning else [])
             return
         if not (bag := self._take("noun")):
             raise CamtrailError(f"{self._tokens[0].text!r} does not fit after {word.text!r}.")
@@ -181,9 +213,11 @@ class Sentence:
         if role == "action":
             for actor in subjects:
                 self._node(actor, meaning)
-        elif role in ("manner", "length"):
-            for actor in subjects:
-                self._set(self._nodes[self._node(actor)], meaning, token)
+        elif role in ("manner", "length", "heading"):
+            for node in (self._nodes[self._node(actor)] for actor in subjects):
+                if role == "heading" and "action" not in node:
+                    raise CamtrailError(f'Say "going {token.text}" for a direction, or "leaves".')
+                self._set(node, meaning, token)
         elif role == "with":
             self._tokens.insert(0, token)
             self._with(subjects)
@@ -198,18 +232,22 @@ class Sentence:
             for actor in subjects:
                 self._set(actor.traits, told.traits, token)
         elif role == "verb":
-            objects = (
-                self._noun_phrase() if self._peek(*_DESCRIBING, "noun") else self._them(subjects)
-            )
+            objects = self._noun_phrase() if self._noun_comes() else self._implied(token, subjects)
             self._verb(token, subjects, objects)
         else:
             raise CamtrailError(
                 f"{token.text!r} is a known word, but does not fit where it stands."
             )
 
-    def _them(self, subjects: list[_Actor]) -> list[_Actor]:
-        others = [actor for actor in self._cast if actor not in subjects]
-        return others[:1] if others and self._take("same") else []
+    def _implied(self, verb: Token, subjects: list[_Actor]) -> list[_Actor]:
+        """The object of "near it", "gets out" or "picks it up"."""
+        others = [actor for actor in (*self._current, *self._cast) if actor not in subjects]
+        if others and self._take("same"):
+            return others[:1]
+        if verb.text.startswith(("get", "got")):
+            return [actor for actor in others if actor.kind == "vehicle"][:1]
+        carried = verb.term.meaning in ("drops", "takes")
+        return [actor for actor in others if carried and actor.kind == "bag"][:1]
 
     def _with(self, subjects: list[_Actor]) -> None:
         carried, token, traits = (
@@ -221,7 +259,7 @@ class Sentence:
             self._carried(traits, token)
             for actor in subjects:
                 self._set(actor.traits, traits, token)
-        elif token.term.meaning and self._peek(*_DESCRIBING, "noun"):
+        elif token.term.meaning and self._noun_comes():
             self._verb(Token(token.text, Term("verb", "near")), subjects, self._noun_phrase())
         else:
             raise CamtrailError(
@@ -246,6 +284,7 @@ class Sentence:
             )
         else:
             pairs = [(subject, other) for subject in subjects for other in objects]
+        for_s = self._lasting(token) if verb in ("meets", "accompanies", "near") else {}
         for subject, other in pairs:
             if verb == "leaves" and other.kind != "person":
                 verb = "drops" if other.kind == "bag" else "exits"
@@ -256,10 +295,19 @@ class Sentence:
                 "drops": (None, "near", ["stops", "appears"]),
                 "takes": (None, "near", ["vanishes", "starts"]),
                 "accompanies": (None, "moves_with", None),
+                "recedes": (None, "leaves", None),
             }.get(verb, (None, verb, None))
-            self._edge(self._node(subject, ours), relation, self._node(other, theirs))
+            self._edge(self._node(subject, ours), relation, self._node(other, theirs), **for_s)
             if verb == "drops":
                 self._edge(self._node(subject), "leaves", self._node(other, ["lingers"]))
+
+    def _lasting(self, verb: Token) -> dict[str, float]:
+        """A length after "near a car" is that of being near."""
+        if not self._peek("length") or "within_s" in self._tokens[0].term.meaning:
+            return {}
+        if least_s := self._tokens.pop(0).term.meaning.get("min_seconds"):
+            return {"for_s": least_s}
+        raise CamtrailError(f"After {verb.text!r}, only a least time can be given.")
 
     def _new(self, kind: str, traits: Fields, count: int) -> list[_Actor]:
         self._actors += [_Actor(kind, dict(traits)) for _ in range(count)]
@@ -289,6 +337,8 @@ class Sentence:
             edge["relation"] = "same_person" if elsewhere else "same_track"
         first = next(name for name in self._made if name in subjects[0].nodes)
         earlier = next((name for name in self._last if name in subjects[0].nodes), self._last[0])
+        for name in () if elsewhere else (earlier, first):
+            self._nodes[name].setdefault("action", _ANY_MOMENT)  # a whole track has no order in it
         self._edge(
             earlier,
             "before",

@@ -22,6 +22,9 @@ def _terms(role: str, meanings: dict[str, Any], note: str = "") -> dict[str, Ter
     }
 
 
+STRANGERS = ("someone", "somebody", "anyone", "anybody", "someone else", "somebody else")
+"""These never mean somebody who has been named."""
+
 _NO_TRAITS = '"{}" is read as "person": Camtrail makes no guess at sex or age.'
 _ANY_BAG = '"{}" is read as any bag.'
 _ANY_VEHICLE = '"{}" is read as any vehicle.'
@@ -29,12 +32,17 @@ _ANY_GARMENT = 'Of "{}", only the colour is compared.'
 
 TERMS = {
     **_terms(
-        "filler", {"an, is, are, was, were, who, that, and, seen, find, show, me, all, any, the": 0}
+        "filler", {"is, are, was, were, who, that, and, seen, find, show, me, all, any, away": 0}
     ),
+    **_terms("filler", {"wearing, wears, dressed, camera, being, each other, somewhere": 0}),
+    **_terms("joint", {"or, to": None}),
     **_terms(
-        "filler", {"wearing, wears, dressed, camera, gets, being, each other, up, somewhere": 0}
+        "unclear",
+        {"on the left, on the right": None},
+        'For "{}", give the corners of an area. For a direction, say "going left".',
     ),
-    **_terms("noun", {"person, people, persons, someone, somebody, anyone, anybody": "person"}),
+    **_terms("unclear", {"stops running": None}, 'For "{}", say "runs then stops".'),
+    **_terms("noun", {"person, people, persons": "person", ", ".join(STRANGERS): "person"}),
     **_terms("noun", {"pedestrian, pedestrians, everyone, everybody": "person"}),
     **_terms(
         "noun",
@@ -46,7 +54,7 @@ TERMS = {
     **_terms("noun", {"bike, bikes, bicycle, bicycles, motorbike, motorcycle": "bike"}),
     **_terms("noun", {"bag, bags, luggage": "bag"}),
     **_terms("noun", {"backpack, backpacks, rucksack, handbag, suitcase, purse": "bag"}, _ANY_BAG),
-    **_terms("article", {"a, an, another": 1}),
+    **_terms("article", {"a, an, another, the, the same": 1}),
     **_terms("count", {"two, 2, a pair of, a couple of": 2, "three, 3": 3, "four, 4": 4}),
     **_terms("one", {"one, one of them, either": 0, "the other, the other one": 1}),
     **_terms("same", {"they, both, he, she, it, them, the same person, same person": None}),
@@ -72,22 +80,28 @@ TERMS = {
         {
             "fast, quickly": {"min_speed_mps": 2.0},
             "slow, slowly": {"max_speed_mps": 0.7},
-            "left, to the left, leftward, leftwards": {"direction": ["left"]},
-            "right, to the right, rightward, rightwards": {"direction": ["right"]},
+            "to the left, leftward, leftwards, from the right": {"direction": ["left"]},
+            "to the right, rightward, rightwards, from the left": {"direction": ["right"]},
             "upward, upwards, away from the camera": {"direction": ["up"]},
             "downward, downwards, toward the camera, towards the camera": {"direction": ["down"]},
             "against the flow, the wrong way": {"against_flow": True},
         },
     ),
+    **_terms("heading", {way: {"direction": [way]} for way in ("left", "right", "up", "down")}),
     **_terms(
         "action",
         {
-            "walks, walk, walking, moves, move, moving": ["moves"],
-            "goes, go, going, heading, drives, driving": ["moves"],
-            "runs, run, running, ran, runs away, run away, runs off, flees": ["runs"],
-            "stands, stand, standing, waits, wait, waiting, parked, stationary": ["stands"],
-            "stops, stop, stopping, stopped, parks, pulls up": ["stops"],
+            "walks, walk, walking, walked, moves, move, moving, moved": ["moves"],
+            "goes, go, going, went, heading, drives, driving, drove": ["moves"],
+            "runs, run, running, ran, runs off, flees, starts running, starts to run": ["runs"],
+            "stands, stand, standing, stood, waits, wait, waiting, waited, parked, stationary": [
+                "stands"
+            ],
+            "stops, stop, stopping, stopped, parks, pulls up, stops walking, stops moving": [
+                "stops"
+            ],
             "starts, start, starting, sets off, drives off, drives away, pulls away": ["starts"],
+            "starts walking, starts moving": ["starts"],
             "turns, turn, turning": ["turns_left", "turns_right"],
             "turns left, turn left, turning left": ["turns_left"],
             "turns right, turn right, turning right": ["turns_right"],
@@ -98,25 +112,28 @@ TERMS = {
             "loiters, loiter, loitering, lingers, linger, lingering, stays, hangs around": [
                 "lingers"
             ],
-            "appears, appear": ["appears"],
-            "vanishes, vanish, disappears, disappear": ["vanishes"],
+            "appears, appear, appeared": ["appears"],
+            "vanishes, vanish, disappears, disappear, vanished, disappeared": ["vanishes"],
         },
     ),
     # With no object after them, these are actions too.
     **_terms(
         "verb",
         {
-            "enters, enter, entering, arrives, arrive": "enters",
-            "gets into, get into, gets in, getting into": "enters",
-            "exits, exit, exiting, gets out of, get out of, getting out of, gets out": "exits",
-            "leaves, leave, leaving, walks away from, walks away, part, split up": "leaves",
-            "approaches, approach, approaching": "approaches",
-            "walks up to, walks toward, walks towards": "approaches",
+            "enters, enter, entering, entered, arrives, arrive, arrived": "enters",
+            "gets into, get into, gets in, getting into, got into, got in": "enters",
+            "exits, exit, exiting, exited": "exits",
+            "gets out of, get out of, getting out of, gets out, got out of, got out": "exits",
+            "leaves, leave, leaving, part, split up": "leaves",
+            "away from": "recedes",
+            "approaches, approach, approaching, approached": "approaches",
+            "up to, toward, towards, gets near, gets close to": "approaches",
             "near, beside, next to, by, close to": "near",
             "meets, meet, meeting, met, talks to, talk to, talking to, talk, talking": "meets",
             "follows, following, walks with, walking with, moves with, together": "accompanies",
             "drops, drop, puts down, put down, sets down, abandons, abandoning": "drops",
-            "picks up, pick up, picking up, takes": "takes",
+            "dropped, puts it down": "drops",
+            "picks up, pick up, picking up, picked up, picks it up, takes, took": "takes",
         },
     ),
     **_terms("with", {"with, carrying, carries, carry, has, holding": True}),
