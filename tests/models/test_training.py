@@ -76,7 +76,7 @@ def data(tmp_path):
 
 
 def train_and_export(network, data, recipe):
-    (data / "recipe.toml").write_text(f"steps = 3\nlearning_rate = 1e-4\n{recipe}")
+    (data / "recipe.toml").write_text(f"learning_rate = 1e-2\n{recipe}")
     options = (
         network,
         "--recipe",
@@ -92,19 +92,21 @@ def train_and_export(network, data, recipe):
 
 
 def test_trained_embedder_exports_to_a_model_that_tells_people_apart(data):
-    embedder = Embedder(
-        train_and_export(
-            "embedder", data, 'people_per_batch = 4\n[[sources]]\npictures = "images/*"'
+    recipe = 'steps = 30\npeople_per_batch = 4\n[[sources]]\npictures = "images/*"'
+    embedder = Embedder(train_and_export("embedder", data, recipe))
+    first, again = (
+        np.array(
+            [
+                embedder.describe(cv2.imread(f"{data}/images/{n}_{shot}.png")).vector
+                for n in range(4)
+            ]
         )
+        for shot in (0, 1)
     )
-    first, again, other = (
-        embedder.describe(cv2.imread(f"{data}/images/{n}.png")).vector
-        for n in ("0_0", "0_1", "1_1")
-    )
-    assert first @ again > first @ other
+    assert (first @ again.T).argmax(axis=1).tolist() == [0, 1, 2, 3]
 
 
 def test_trained_detector_exports_to_a_model_that_fits_its_manifest(data):
     source = '[[sources]]\npictures = "images/*"\nshare = 1\nkinds = { 0 = "person" }'
-    detector = Detector(train_and_export("detector", data, f"batch = 2\n{source}"))
+    detector = Detector(train_and_export("detector", data, f"steps = 3\nbatch = 2\n{source}"))
     assert len(detector.detect(np.zeros((100, 200, 3), np.uint8), 1, floor=1e-6)) > 0

@@ -54,7 +54,7 @@ def read_meva(folder: FilePath) -> tuple[list[Track], list[Activity]]:
             rows[actor].append(row)
         tables = {actor: np.array(own, float) for actor, own in rows.items()}
         kinds = {actor: KINDS.get(name, "bag") for actor, name in _TYPE.findall(types)}
-        track_of = {}
+        track_of: dict[str, int] = {}
         for actors in _objects(tables, kinds):
             path = _path(np.vstack([tables[actor] for actor in actors]), zero_ms)
             tracks.append(
