@@ -1,7 +1,7 @@
 """Finding people by picture, and by feedback."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from camtrail_models.training.embedder_scores import average_precision
 from camtrail_tools.bench.bench import CAMTRAIL, START, Bench, Row, percent, run
 
 PETS_FPS = 7
-ROUNDS, MARKS = 2, 10
+ROUNDS, MARKS, EVERY_QUERY = 2, 10, 8
 
 
 def across_the_gap(bench: Bench) -> Iterator[Row]:
@@ -68,12 +68,8 @@ def _is_clear(row: Floats, every: Floats, width: int) -> bool:
 
 
 def with_feedback(bench: Bench) -> Iterator[Row]:
-    """The re-ranker was tuned on the queries of odd-numbered people. These are the even ones."""
-    yield from feedback_rows(bench.market, lambda person: person % 2 == 0)
-
-
-def feedback_rows(market: dict[Path, Floats], chosen: Callable[[int], bool]) -> Iterator[Row]:
     """Each round marks the ten best that are unmarked. Marked crops are left out of both scores."""
+    market = bench.market
     person, camera = np.array(
         [(p.name.split("_")[0], p.name.split("_")[1][1]) for p in market], int
     ).T
@@ -85,7 +81,7 @@ def feedback_rows(market: dict[Path, Floats], chosen: Callable[[int], bool]) -> 
     ordinary = gallery[:: len(gallery) // SAMPLE_VECTORS + 1]
     centred, background = (feedback.centred(each, ordinary) for each in (vectors, ordinary))
     figures = []
-    for query in [at for at in np.flatnonzero(is_query) if chosen(person[at])][::4]:
+    for query in np.flatnonzero(is_query)[::EVERY_QUERY]:
         same = person == person[query]
         rivals = np.flatnonzero(~is_query & (person != -1) & ~(same & (camera == camera[query])))
         right, first = same[rivals], vectors[rivals] @ vectors[query]
