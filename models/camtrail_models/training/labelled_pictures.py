@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,7 @@ from camtrail_models.training.recipe import BoxSource
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import KINDS
 
-KEPT_SIDE = 640  # pictures stay in memory, no larger than this
+KEPT_SIDE, MOST_KEPT = 640, 5000  # so many pictures stay in memory, no larger than that
 HELD_OUT_ONE_IN = 25
 
 
@@ -31,12 +31,9 @@ class LabelledPicture:
         """For calibration. Copies whose names differ only after a full stop stay together."""
         return zlib.crc32(self.path.name.split(".")[0].encode()) % HELD_OUT_ONE_IN == 0
 
-    @cached_property
+    @property
     def pixels(self) -> Picture:
-        picture = read_picture(self.path)
-        shrink = min(1.0, KEPT_SIDE / max(picture.shape))
-        small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        return np.asarray(small, np.uint8)
+        return _shrunk(self.path)
 
     @cached_property
     def objects(self) -> Floats:
@@ -46,6 +43,14 @@ class LabelledPicture:
     def objects_at(self, size: tuple[int, ...]) -> Floats:
         rows = [[kind, *at.min(0) * size, *at.max(0) * size] for kind, at in self.shapes]
         return np.array(rows, np.float32).reshape(-1, 5)
+
+
+@lru_cache(MOST_KEPT)
+def _shrunk(path: Path) -> Picture:
+    picture = read_picture(path)
+    shrink = min(1.0, KEPT_SIDE / max(picture.shape))
+    small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    return np.asarray(small, np.uint8)
 
 
 def read_source(data: Path, source: BoxSource) -> list[LabelledPicture]:
