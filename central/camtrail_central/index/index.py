@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camtrail_central.index.rows import CODES, MOMENT, Table, camera_codes
-from camtrail_central.index.segment import Segment, ranges
+from camtrail_central.index.segment import Segment
 from camtrail_central.motion.relations import BONDS, MUTUAL, Bond
 from camtrail_models.arrays import Floats, Integers
 
@@ -93,6 +93,12 @@ class Index:
             if len(places := np.flatnonzero(within)):
                 yield number, places
 
+    def _asked_of(self, spans: Spans) -> Iterator[tuple[int, Integers]]:
+        """In order of track, since binary searches for keys in order stay in the cache."""
+        order = np.argsort(spans.tracks)
+        for number, places in self.asked(spans.start_ms[order], spans.end_ms[order]):
+            yield number, order[places]
+
     def take(self, rows: Integers, *names: str) -> list[NDArray[Any]]:
         """Columns of the moments at `rows`."""
         columns = [np.empty(len(rows), MOMENT[name]) for name in names]
@@ -111,18 +117,21 @@ class Index:
     def by_segment(self, rows: Integers) -> Iterator[tuple[int, Integers | slice, Integers]]:
         """Each segment's number, the places in `rows` that lie in it, and their rows there."""
         numbers, local = rows >> SEGMENT_BITS, rows & (2**SEGMENT_BITS - 1)
-        if len(rows) and numbers.min() == numbers.max():
-            yield int(numbers[0]), slice(None), local
-        elif len(rows):
-            order = np.argsort(numbers.astype(np.uint16), kind="stable")
-            for places in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
-                yield int(numbers[places[0]]), places, local[places]
+        counts = np.bincount(numbers)
+        if len(rows) and counts[-1] == len(rows):
+            yield len(counts) - 1, slice(None), local
+            return
+        order, end = np.argsort(numbers.astype(np.uint16), kind="stable"), 0
+        local, held = local[order], np.flatnonzero(counts)
+        for number, count in zip(held.tolist(), counts[held].tolist(), strict=True):
+            own, end = slice(end, end + count), end + count
+            yield number, order[own], local[own]
 
     def moments_of(self, spans: Spans) -> tuple[Integers, Integers]:
         """The rows of every moment of some tracks, each with the place of its track."""
         which, rows = [NO_ROWS], [NO_ROWS]
-        for number, places in self.asked(spans.start_ms, spans.end_ms):
-            own, local = _equal(self.segments[number]["track"], spans.tracks[places])
+        for number, places in self._asked_of(spans):
+            own, local = self.segments[number].moments_of(spans.tracks[places])
             which.append(places[own])
             rows.append(local + (number << SEGMENT_BITS))
         return np.concatenate(which), np.concatenate(rows)
@@ -130,7 +139,7 @@ class Index:
     def wholes(self, spans: Spans) -> Integers:
         """The row that is the whole of each track, or -1."""
         rows = np.full(len(spans.tracks), -1)
-        for number, places in self.asked(spans.start_ms, spans.end_ms):
+        for number, places in self._asked_of(spans):
             column, wanted = self.segments[number]["track"], spans.tracks[places]
             first = column.searchsorted(wanted)
             held = column.searchsorted(wanted, "right") > first
@@ -147,13 +156,11 @@ class Index:
         sides = [("subject", "other"), ("other", "subject")]
         sides = sides if bond in MUTUAL else [sides[not as_subject]]
         parts = [(NO_ROWS,) * 5]
-        for number, places in self.asked(spans.start_ms, spans.end_ms):
+        for number, places in self._asked_of(spans):
             segment = self.segments[number]
             for ours, theirs in sides:
-                order = segment["relations by other"] if ours == "other" else None
-                own, found = _equal(segment[f"relation {ours}"], spans.tracks[places], order)
-                kept = segment["relation bond"][found] == BONDS.index(bond)
-                own, found = places[own[kept]], found[kept]
+                at, found = segment.relations_of(spans.tracks[places], bond, ours)
+                own = places[at]
                 start_ms = segment["relation start_ms"][found]
                 end_ms = start_ms + segment["relation length_ms"][found]
                 kept = (end_ms >= spans.start_ms[own]) & (start_ms <= spans.end_ms[own])
@@ -173,11 +180,3 @@ class Index:
                 rows = segment.postings("camera", np.array([segment.about.cameras.index(camera)]))
                 tables.append(segment.moments(rows[-wanted:]))
         return np.concatenate(tables[::-1])
-
-
-def _equal(
-    column: Integers, keys: Integers, order: Integers | None = None
-) -> tuple[Integers, Integers]:
-    """The places in `column`, which `order` sorts, that hold each key."""
-    which, places = ranges(*(column.searchsorted(keys, side, order) for side in ("left", "right")))
-    return which, places if order is None else order[places]

@@ -18,7 +18,7 @@ from camtrail_central.index.rows import (
     Table,
     is_whole,
 )
-from camtrail_central.motion.relations import BONDS
+from camtrail_central.motion.relations import BONDS, Bond
 from camtrail_models.arrays import Integers
 
 POSTED = ("camera", *ATTRIBUTES)
@@ -38,7 +38,7 @@ class About(Struct, frozen=True):
 
 
 class Segment:
-    """Moments are in order of track. Relations are in order of subject."""
+    """Moments are in order of track. Directories lead from a track to its rows."""
 
     def __init__(self, arrays: Arrays, about: About) -> None:
         self._arrays, self.about = arrays, about
@@ -54,7 +54,11 @@ class Segment:
         relations = _distinct(contents.relations)
         arrays: Arrays = {name: moments[name].copy() for name in MOMENT.names or ()}
         arrays |= {f"relation {name}": relations[name].copy() for name in RELATION.names or ()}
-        arrays["relations by other"] = np.argsort(relations["other"], kind="stable")
+        arrays |= _directory("track", moments["track"])
+        for side in ("subject", "other"):
+            keys = relations[side] * len(BONDS) + relations["bond"]
+            arrays[f"{side} order"] = np.argsort(keys, kind="stable").astype(np.uint32)
+            arrays |= _directory(side, keys[arrays[f"{side} order"]])
         for name in POSTED:
             order = np.argsort(arrays[name], kind="stable")
             arrays[f"{name} postings"] = order.astype(np.min_scalar_type(len(order)))
@@ -108,6 +112,20 @@ class Segment:
             table[name] = self[name][rows]
         return table
 
+    def moments_of(self, tracks: Integers) -> tuple[Integers, Integers]:
+        """Places in `tracks`, and the rows of their moments."""
+        return self._look_up("track", tracks)
+
+    def relations_of(self, tracks: Integers, bond: Bond, side: str) -> tuple[Integers, Integers]:
+        """Places in `tracks`, and the rows of the relations that have them on that side."""
+        which, places = self._look_up(side, tracks * len(BONDS) + BONDS.index(bond))
+        return which, self[f"{side} order"][places]
+
+    def _look_up(self, directory: str, wanted: Integers) -> tuple[Integers, Integers]:
+        keys, starts = self[f"{directory} keys"], self[f"{directory} starts"]
+        at = keys[:-1].searchsorted(wanted)
+        return ranges(starts[at].astype(np.int64), starts[at + (keys[at] == wanted)])
+
     def postings(self, attribute: str, codes: Integers) -> Integers:
         """The rows that have any of `codes`."""
         counts = self[f"{attribute} counts"].astype(np.int64)
@@ -119,8 +137,17 @@ class Segment:
 def ranges(starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
     """Every number from each start up to its end, with the place of the range that it is in."""
     lengths = np.maximum(ends - starts, 0)
-    which = np.repeat(np.arange(len(lengths)), lengths)
+    which = np.arange(len(lengths)).repeat(lengths)
     return which, np.arange(len(which)) + (starts - lengths.cumsum() + lengths)[which]
+
+
+def _directory(name: str, ordered: Integers) -> Arrays:
+    """The distinct keys and where each begins, then a key that nothing has and the end."""
+    keys, starts = np.unique(ordered, return_index=True)
+    return {
+        f"{name} keys": np.append(keys, -1),
+        f"{name} starts": np.append(starts, len(ordered)).astype(np.uint32),
+    }
 
 
 def _distinct(relations: Table) -> Table:

@@ -98,6 +98,8 @@ class Relations:
     def fits(self, edge: Edge, a: Integers, b: Integers) -> Fits:
         """For pairs of rows: `a` of the edge's subject, and `b` of its other."""
         index, relation = self._index, edge.relation
+        if not len(a):
+            return Fits.timeless(np.zeros(0))
         if relation in ("same_camera", "other_camera", "same_place"):
             same = index.take(a, "camera")[0] == index.take(b, "camera")[0]
             near = self._nearness(a, b) if relation == "same_place" else 1.0
