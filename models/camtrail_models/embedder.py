@@ -50,6 +50,11 @@ class Embedder:
             float(1 + np.tanh(bag[0] / 2)) / 2 if manifest.bag else None,
         )
 
+    def describe_still(self, crop: Picture) -> Description:
+        """A track has many shots. A single picture has only its mirror image to add."""
+        views = crop, np.asarray(cv2.flip(crop, 1), np.uint8)
+        return Description.blend([self.describe(view) for view in views], (1, 1))
+
 
 def _chances(names: list[Colour], logits: Floats) -> Chances:
     return dict(zip(names, np.exp(logits - np.logaddexp.reduce(logits)).tolist(), strict=True))

@@ -109,4 +109,5 @@ def test_trained_embedder_exports_to_a_model_that_tells_people_apart(data):
 def test_trained_detector_exports_to_a_model_that_fits_its_manifest(data):
     source = '[[sources]]\npictures = "images/*"\nshare = 1\nkinds = { 0 = "person" }'
     detector = Detector(train_and_export("detector", data, f"steps = 3\nbatch = 2\n{source}"))
-    assert len(detector.detect(np.zeros((100, 200, 3), np.uint8), 1, floor=1e-6)) > 0
+    picture = np.tile(cv2.imread(f"{data}/images/0_0.png"), (2, 5, 1))
+    assert len(set(detector.detect(picture, 1, floor=1e-6).scores)) > 256  # they are not 8-bit

@@ -44,7 +44,7 @@ def describe_files(embedder: Embedder, paths: list[Path]) -> dict[Path, Descript
 
     def embed(path: Path) -> Description | None:
         try:
-            return embedder.describe(read_picture(path))
+            return embedder.describe_still(read_picture(path))
         except CamtrailError as error:
             say(f"Skipped: {error}")
             return None

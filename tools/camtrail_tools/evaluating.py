@@ -62,10 +62,5 @@ def _embedder(
         vectors = (
             {path: said.vector for path, said in side.items()} for side in (queries, gallery)
         )
-        labelled = [
-            (said, outfits[person])
-            for path, said in gallery.items()
-            if (person := named_by(test.person, path)) in outfits
-        ]
-        for measure, share in (ranking_scores(test, *vectors) | outfit_scores(labelled)).items():
-            yield name, measure, share
+        shares = ranking_scores(test, *vectors) | outfit_scores(test, gallery, outfits)
+        yield from ((name, measure, share) for measure, share in shares.items())

@@ -46,6 +46,8 @@ def portrait(crop: Picture, embedder_named: Callable[[str], Embedder | None]) ->
 
     def vector(shelf: ShelfName) -> Floats | None:
         embedder = embedder_named(shelf.model)
-        return embedder.describe(grey if shelf.colourless else crop).vector if embedder else None
+        return (
+            embedder.describe_still(grey if shelf.colourless else crop).vector if embedder else None
+        )
 
     return vector

@@ -1,5 +1,6 @@
 """How well an embedder finds a person's other crops, and names what they wear."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -48,8 +49,24 @@ def average_precision(right: Mask, order: Integers) -> float:
     return float(np.mean(np.arange(1, len(places) + 1) / places))
 
 
-def outfit_scores(pairs: list[tuple[Description, Outfit]]) -> dict[str, float]:
-    """The share of crops that are described as their person is labelled."""
+def outfit_scores(
+    test: CropTest, crops: Mapping[Path, Description], outfits: Mapping[str, Outfit]
+) -> dict[str, float]:
+    """The share that are described as their person is labelled: of single crops, and of one
+    person's crops in one camera, blended as a box blends a track's."""
+    views = defaultdict(list)
+    for path, said in crops.items():
+        if (person := named_by(test.person, path)) in outfits:
+            views[person, test.camera and named_by(test.camera, path)].append(said)
+    single = [(said, outfits[person]) for (person, _), own in views.items() for said in own]
+    blended = [
+        (Description.blend(own, [1] * len(own)), outfits[person])
+        for (person, _), own in views.items()
+    ]
+    return _right(single) | {f"{name}, by track": share for name, share in _right(blended).items()}
+
+
+def _right(pairs: list[tuple[Description, Outfit]]) -> dict[str, float]:
     verdicts = {
         "upper colour": [said.upper == true.upper for said, true in pairs if true.upper],
         "lower colour": [said.lower == true.lower for said, true in pairs if true.lower],

@@ -32,6 +32,12 @@ from camtrail_wire.toml_files import write_toml
 
 RANGE_PICTURES = 128  # from which each layer's range of values is measured
 SCENE_SIDE, CALIBRATION_SIDE = 256, 416
+# The first three layers lose most to 8 bits and gain least speed. The last one's box offsets and
+# class logits have ranges too unlike to share a scale. The sum that calibrates them would clip
+# the best scores to one value.
+DETECTOR_IN_FLOAT = r"conv_stem|/blocks\.0/|predict|^/Add"
+# The map that these end in goes straight into the vector, so its rounding errors do too.
+EMBEDDER_IN_FLOAT = r"conv_stem|/blocks\.[012]/"
 _FEED = {"colour_order": "rgb", "scale": 1, "mean": IMAGENET_MEAN, "std": IMAGENET_STD}
 
 
@@ -68,8 +74,9 @@ def export_detector(
     load_average(scored.network, checkpoint)
     scenes, random = Scenes(data, recipe.sources), np.random.default_rng(recipe.seed)
     samples = as_batch([scenes.draw(SCENE_SIDE, random).pixels for _ in range(RANGE_PICTURES)])
+    in_float = DETECTOR_IN_FLOAT if quantise else None
     file, free_axes = out / "detector.onnx", {2: "height", 3: "width"}
-    write_int8(scored, samples, file, free_axes, quantise=quantise)
+    write_int8(scored, samples, file, free_axes, in_float)
     manifest = DetectorManifest.model_validate(
         _FEED
         | {"file": file.name, "input_size": "any", "layout": "camtrail"}
@@ -81,7 +88,7 @@ def export_detector(
     outcomes = judge(Detector(file.with_suffix(".toml")), held_out, CALIBRATION_SIDE)
     for kind, outcome in outcomes.items():
         scored.slope[KINDS.index(kind)], scored.offset[KINDS.index(kind)] = outcome.platt_scaling()
-    write_int8(scored, samples, file, free_axes, quantise=quantise)
+    write_int8(scored, samples, file, free_axes, in_float)
     return file.with_suffix(".toml")
 
 
@@ -120,7 +127,7 @@ def write_embedder(
         columns += [start + COLOURS.index(colour) for colour in colours]
     file = out / "embedder.onnx"
     chosen = _Chosen(network, columns + [starts[2]] * bag)
-    write_int8(chosen, as_batch(crops), file, {}, quantise=quantise)
+    write_int8(chosen, as_batch(crops), file, {}, EMBEDDER_IN_FLOAT if quantise else None)
     manifest = EmbedderManifest.model_validate(
         _FEED
         | {"file": file.name, "input_size": (CROP_WIDTH, CROP_HEIGHT)}

@@ -15,10 +15,6 @@ from torch import Tensor, nn
 
 from camtrail_models.arrays import Floats
 
-# The first three layers lose most to 8 bits and gain least speed. The last one's box offsets and
-# class logits have ranges too unlike to share a scale.
-KEPT_IN_FLOAT = r"conv_stem|/blocks\.0/|predict"
-
 
 class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, pictures: Tensor) -> None:
@@ -31,9 +27,9 @@ class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def write_int8(
-    network: nn.Module, samples: Tensor, out: Path, free_axes: dict[int, str], *, quantise: bool
+    network: nn.Module, samples: Tensor, out: Path, free_axes: dict[int, str], in_float: str | None
 ) -> None:
-    """Without `quantise` it stays in float, to show what quantisation costs."""
+    """Layers whose names match `in_float` are not quantised. With None, none is."""
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         plain, prepared = Path(folder, "plain.onnx"), Path(folder, "prepared.onnx")
@@ -48,7 +44,7 @@ def write_int8(
             dynamo=False,
         )
         quant_pre_process(plain, prepared, skip_symbolic_shape=True)
-        if not quantise:
+        if in_float is None:
             shutil.copyfile(prepared, out)
             return
         nodes = [node.name for node in onnx.load(prepared).graph.node]
@@ -57,7 +53,7 @@ def write_int8(
             out,
             _Samples(samples),
             op_types_to_quantize=["Conv", "Relu", "Clip", "Add", "Resize"],
-            nodes_to_exclude=[name for name in nodes if re.search(KEPT_IN_FLOAT, name)],
+            nodes_to_exclude=[name for name in nodes if re.search(in_float, name)],
             per_channel=True,
             # 7-bit weights: without VNNI, x86 sums pairs of products in 16 bits and saturates.
             reduce_range=True,
