@@ -18,7 +18,7 @@ from camtrail_wire.records import COLOURS
 
 LEAST_SCORE = 0.76
 SHORTEST_TILES, MOST_PARTS = 2.5, 300
-REACH_TILES = (0.6, 1.5)  # a full fit within the one, and none beyond the other
+REACH_TILES = (0.55, 1.4)  # a full fit within the one, and none beyond the other
 OVERHEAD = 0.35  # the fit of a tile that the traveller covers, but does not stand in
 AT_REST = 0.31  # just enough for an alignment to wait there
 OTHER_COLOUR, UNTOLD_COLOUR = 0.4, 0.7

@@ -16,6 +16,7 @@ from camtrail_wire.atoms import TILES_ACROSS, TILES_DOWN
 
 PETS_SIZE, PETS_FPS = (768, 576), 7
 ROUTES, POINTS = 10, 4
+SEEDS = (0,), (100, 101, 102, 103)
 LENGTH_TILES = (6, 16)
 FOLLOWS, STRAYS = 1.0, 1.75  # tiles from the route, at its worst-followed point
 SLOWEST_S = 40
@@ -29,7 +30,8 @@ def on_pets(bench: Bench) -> Iterator[Row]:
     """The search was tuned on the routes of other seeds."""
     footage = bench.shared / "footage"
     with open_search(bench.indexed(footage / "pets/view1.mp4")) as searcher:
-        yield from scored(searcher, footage / "pets/view1.gt.txt", seed=0)
+        for seeds in SEEDS:
+            yield from scored(searcher, footage / "pets/view1.gt.txt", seeds)
     with open_search(bench.indexed(footage / "drone/uav-clips.mp4")) as searcher:
         lines = [[(0.35, at), (0.65, at)] for at in np.linspace(0.1, 0.9, 9).tolist()]
         lines += [[(y, x) for x, y in line] for line in lines]
@@ -40,7 +42,7 @@ def on_pets(bench: Bench) -> Iterator[Row]:
         yield Row("drone, no truth", f"passages on {len(routes)} straight routes", found)
 
 
-def scored(searcher: Searcher, truth_file: Path, seed: int) -> Iterator[Row]:
+def scored(searcher: Searcher, truth_file: Path, seeds: tuple[int, ...]) -> Iterator[Row]:
     """A passage that keeps between the two distances counts neither for nor against."""
     truth = np.loadtxt(truth_file, delimiter=",")
     feet = (truth[:, 2:4] + truth[:, 4:6] * (0.5, 1)) / PETS_SIZE * _GRID
@@ -49,7 +51,8 @@ def scored(searcher: Searcher, truth_file: Path, seed: int) -> Iterator[Row]:
         for _, own in runs(truth[:, 1].astype(int))
     ]
     right = wrong = missed = doubtful = 0
-    for corners in _routes(walks, np.random.default_rng(seed)):
+    drawn = [each for seed in seeds for each in _routes(walks, np.random.default_rng(seed))]
+    for corners in drawn:
         real = [passage for walk in walks for passage in _passages(walk, corners)]
         route = Route(camera="view1", points=(corners / _GRID).clip(0, 1).tolist())
         for hit in searcher.route(route, Filters(limit=100)).hits:
@@ -68,7 +71,7 @@ def scored(searcher: Searcher, truth_file: Path, seed: int) -> Iterator[Row]:
             else:
                 doubtful += 1
         missed += sum(sure for *_, sure in real)
-    case = f"pets, {ROUTES} routes, {right + missed} passages"
+    case = f"pets, {len(drawn)} routes, {right + missed} passages"
     yield Row(case, "precision", percent(right / max(right + wrong, 1)))
     yield Row(case, "recall", percent(right / (right + missed)))
     yield Row(case, "hits on doubtful passages, not counted", doubtful)
