@@ -18,7 +18,7 @@ from camtrail_models.arrays import Floats, Integers, Mask
 SLACK_S = 1.1
 """A track may outlast its successor's start by this: clocks differ, views touch, boxes double."""
 RATE_WINDOW_S = 120.0
-BREAK_CHANCE, BORDER_BREAK_CHANCE = 0.5, 0.03
+BREAK_CHANCE, BORDER_BREAK_CHANCE = 0.1, 0.03
 BREAK_S = 2.0
 STRAY_S = 20.0
 
