@@ -95,8 +95,8 @@ class Reporter:
         paint = replace(said, colours=({}, {})).lower  # below a vehicle's windows
         thumbnail = b""
         if album.best is not report.sent_thumbnail:
-            quality = [cv2.IMWRITE_JPEG_QUALITY, THUMBNAIL_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-            thumbnail = cv2.imencode(".jpg", album.best.crop, quality)[1].tobytes()
+            quality = [cv2.IMWRITE_WEBP_QUALITY, THUMBNAIL_QUALITY]
+            thumbnail = cv2.imencode(".webp", album.best.crop, quality)[1].tobytes()
         return Appearance(
             report.number,
             self._model,

@@ -75,7 +75,7 @@ def test_people_come_with_thumbnails_from_both_cameras(client):
     people = [each for each in client.get("/api/people").json() if AWKWARD not in each["cameras"]]
     assert [each["cameras"] for each in people] == [["generated-1", "generated-2"]] * 3
     picture = client.get(f"/api/tracks/{people[0]['sightings'][1]['track']}/thumbnail")
-    assert (picture.headers["content-type"], picture.content[:2]) == ("image/jpeg", b"\xff\xd8")
+    assert (picture.headers["content-type"], picture.content[8:12]) == ("image/webp", b"WEBP")
 
 
 def test_photograph_finds_both_tracks_of_its_person(client, photograph):

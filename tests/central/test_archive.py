@@ -109,7 +109,7 @@ def test_provisional_track_is_a_person_at_once_and_keeps_the_id_when_committed(
         archive.live.show(Live(EPOCH, 0, batch(shown).records), archive_writer.number(EPOCH))
         upkeep.settle(archive)
         kept, lost = archive.sightings("person NOTNULL")
-        assert archive.thumbnail(kept.track) == b"jpeg"
+        assert archive.thumbnail(kept.track) == b"webp"
         archive_writer.write(batch([piece(1, 0, 5), appearance(1, vector(1))]))
         monkeypatch.setattr(live, "KEPT_S", 0)
         monkeypatch.setattr(live, "SWEEP_S", 0)

@@ -38,7 +38,7 @@ def appearance(track, look, model="test", shots=5):
     words = bytes(STRIPES * WORDS)
     return Appearance(
         *(track, model, pack_vector(look), hash_vector(look), words),
-        *(bytes(ARTICULATION_SIZE), shots, "red", None, None, b"jpeg"),
+        *(bytes(ARTICULATION_SIZE), shots, "red", None, None, b"webp"),
     )
 
 

@@ -47,9 +47,9 @@ def gather(archive: Archive, files: list[FileProgress], out: Path) -> SiteCrops:
     return SiteCrops(crops, known.strangers)
 
 
-def _saved(jpeg: bytes, person: int, track: Track, time_ms: int, out: Path) -> Crop:
-    file = out / f"{person}_{track.id}_{time_ms}.jpg"
-    file.write_bytes(jpeg)
+def _saved(encoded: bytes, person: int, track: Track, time_ms: int, out: Path) -> Crop:
+    file = out / f"{person}_{track.id}_{time_ms}"
+    file.write_bytes(encoded)
     return Crop(file, person, track.id, time_ms)
 
 

@@ -8,7 +8,7 @@ from camtrail_models.detector import Detector
 from camtrail_models.embedder import Embedder
 from camtrail_models.training.detector_scores import judge
 from camtrail_models.training.embedder_scores import outfit_scores, ranking_scores
-from camtrail_models.training.labelled_crops import named_by, read_outfits
+from camtrail_models.training.labelled_crops import read_outfits
 from camtrail_models.training.labelled_pictures import read_source
 from camtrail_models.training.recipe import DetectorRecipe, EmbedderRecipe, Source
 from camtrail_tools.embedding import describe_files

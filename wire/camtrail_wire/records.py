@@ -63,7 +63,7 @@ class Appearance(Struct, array_like=True, frozen=True, tag="appearance"):
     bag: Fraction | None
     """The chance that a person carries one."""
     thumbnail: Annotated[bytes, Meta(max_length=100_000)]
-    """A JPEG, or empty to keep the one that was sent before."""
+    """A WebP picture, or empty to keep the one that was sent before."""
 
 
 class Atoms(Struct, array_like=True, frozen=True, tag="atoms"):

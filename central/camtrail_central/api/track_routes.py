@@ -14,7 +14,7 @@ def cameras(archive: Opened) -> list[str]:
 
 @router.get("/tracks/{track}/thumbnail", response_class=Response)
 def thumbnail(archive: Opened, track: Number) -> Response:
-    jpeg = archive.thumbnail(track)
-    if jpeg is None:
+    webp = archive.thumbnail(track)
+    if webp is None:
         raise HTTPException(404, f"Track {track} has no picture.")
-    return Response(jpeg, media_type="image/jpeg")
+    return Response(webp, media_type="image/webp")

@@ -106,7 +106,7 @@ class Archive:
     def thumbnail(self, track: int) -> bytes | None:
         for day in self._by_day([track]):
             with self.shard(day) as shard:
-                query = "SELECT jpeg FROM thumbnails WHERE track = ?"
+                query = "SELECT webp FROM thumbnails WHERE track = ?"
                 if row := shard.execute(query, (track,)).fetchone():
                     return bytes(row[0])
         return self.live.thumbnail(track)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path as FilePath
@@ -52,10 +53,10 @@ MIGRATIONS = (
         lower TEXT,
         bag REAL,
         vector BLOB NOT NULL,
-        words BLOB NOT NULL,
+        words BLOB NOT NULL,  -- deflated: most are zero
         articulation BLOB NOT NULL
     );
-    CREATE TABLE thumbnails (track INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+    CREATE TABLE thumbnails (track INTEGER PRIMARY KEY, webp BLOB NOT NULL);
     CREATE TABLE atoms (  -- as they came, with no tile, until they are sorted into a row for each
         camera TEXT NOT NULL,
         tile INTEGER,
@@ -127,7 +128,9 @@ def read_tracks(shard: sqlite3.Connection, ids: Collection[int]) -> list[Track]:
         Track(
             *(row["id"], row["camera"], row["kind"], row["footage"], row["width"], row["height"]),
             paths[row["id"]],
-            Look.unpack(*row[8:]) if row["model"] else None,
+            Look.unpack(row["model"], row["vector"], zlib.decompress(row["words"]), *row[11:])
+            if row["model"]
+            else None,
             bool(row["ended"]),
             row["continues"],
         )

@@ -1,6 +1,7 @@
 """Writing batches into the shard of the day."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
@@ -147,7 +148,8 @@ class ArchiveWriter:
             "REPLACE INTO looks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(track, look.model, look.hash, look.shots),
-                *(look.upper, look.lower, look.bag, look.vector, look.words, look.articulation),
+                *(look.upper, look.lower, look.bag, look.vector),
+                *(zlib.compress(look.words), look.articulation),
             ),
         )
         if look.thumbnail:
