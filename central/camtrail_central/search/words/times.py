@@ -170,7 +170,7 @@ def _filters(said: dict[str, Any], now: datetime) -> dict[str, Any]:
     if said.keys() == {"after", "once"}:
         latest = datetime.combine(now, said["after"])
         return {"since": latest - timedelta(latest > now)}
-    filters = {name: said[name] for name in ("since", "until") if name in said}
+    filters: dict[str, Any] = {name: said[name] for name in ("since", "until") if name in said}
     if "first" in said:
         filters["since"] = _window(said, said["first"])[0]
     if "last" in said:
