@@ -40,6 +40,17 @@ def rate_factor(step: int, steps: int) -> float:
     return min((step + 1) / WARM_UP_STEPS, 1.0, (steps - step) / (steps * DECAY_SHARE))
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Dead channels are full of them, and they are slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(
     network: nn.Module, loss_of: StepLoss, schedule: Schedule, checkpoint: Path, on_step: OnStep
 ) -> None:
@@ -48,7 +59,6 @@ def fit(
     Each step draws from a generator seeded by its own number, so that a resumed run sees the
     batches that an unbroken one would.
     """
-    torch.set_flush_denormal(True)  # dead channels are full of them, and they are slow
     network.to(device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     learning = [weights for weights in network.parameters() if weights.requires_grad]
     optimiser = torch.optim.AdamW(
