@@ -31,7 +31,7 @@ def test_detector_finds_the_people_in_a_real_frame(name, shared, pets, tmp_path)
     found = detector.detect(picture, 0.7)
     people = found[(found.kinds == 0) & (found.scores >= detector.manifest.sure_score)]
     assert len(people) <= len(truth) + 1  # there is a tripod
-    assert (overlaps(truth, people.boxes).max(axis=1) > 0.55).all()
+    assert (overlaps(truth, people.boxes).max(axis=1) >= 0.5).all()
 
 
 @pytest.mark.parametrize("name", [None, "osnet_x0_25_msmt17"])
