@@ -140,10 +140,8 @@ class Index:
         """The row that is the whole of each track, or -1."""
         rows = np.full(len(spans.tracks), -1)
         for number, places in self._asked_of(spans):
-            column, wanted = self.segments[number]["track"], spans.tracks[places]
-            first = column.searchsorted(wanted)
-            held = column.searchsorted(wanted, "right") > first
-            rows[places[held]] = first[held] + (number << SEGMENT_BITS)
+            held, first = self.segments[number].wholes(spans.tracks[places])
+            rows[places[held]] = first + (number << SEGMENT_BITS)
         return rows
 
     def lives(self, spans: Spans, slack_ms: int) -> Spans:

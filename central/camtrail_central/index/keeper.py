@@ -19,7 +19,6 @@ from camtrail_central.index.index import Index
 from camtrail_central.index.rows import FORMAT, Contents
 from camtrail_central.index.segment import Segment
 from camtrail_central.motion.relations import BREAK_MS
-from camtrail_models.arrays import Integers, Mask
 from camtrail_wire.database import transaction
 from camtrail_wire.locks import hold
 
@@ -109,7 +108,8 @@ class Keeper:
             ids = [row[0] for row in shard.execute(query, (indexed, revision))]
         # A track that changed after it had ended, or a run that was cut short, leaves stale rows.
         for name in self._sizes_by_day().get(day, ()):
-            if _held(self._opened[name], np.array(ids, np.int64)).any():
+            held, _ = self._opened[name].wholes(np.array(ids, np.int64))
+            if held.any():
                 self._replace(
                     archive, day, [name], [self._opened[name].contents().without(np.array(ids))]
                 )
@@ -175,7 +175,8 @@ class Keeper:
         with closing(open_shard(file)) as shard:
             ids = np.array([row[0] for row in shard.execute(query, (days[max(days)],))], np.int64)
         for name in self._sizes_by_day().get(max(days), ()):
-            ids = ids[~_held(self._opened[name], ids)]
+            held, _ = self._opened[name].wholes(ids)
+            ids = ids[~held]
         return [Segment.of(self._extract(archive, ids.tolist(), alone=True))] if len(ids) else []
 
     def _extract(self, archive: Archive, ids: list[int], *, alone: bool = False) -> Contents:
@@ -185,8 +186,3 @@ class Keeper:
         return extract(
             tracks, about, Index([self._opened[n] for n in sorted(self._opened)]).history
         )
-
-
-def _held(segment: Segment, ids: Integers) -> Mask:
-    tracks = segment["track"]
-    return np.asarray(tracks.searchsorted(ids, "right") > tracks.searchsorted(ids))

@@ -19,7 +19,7 @@ from camtrail_central.index.rows import (
     is_whole,
 )
 from camtrail_central.motion.relations import BONDS, Bond
-from camtrail_models.arrays import Integers
+from camtrail_models.arrays import Integers, Mask
 
 POSTED = ("camera", *ATTRIBUTES)
 
@@ -116,15 +116,24 @@ class Segment:
         """Places in `tracks`, and the rows of their moments."""
         return self._look_up("track", tracks)
 
+    def wholes(self, tracks: Integers) -> tuple[Mask, Integers]:
+        """Which of `tracks` it holds, and the first row of each of those."""
+        held, at = self._find("track", tracks)
+        return held, self["track starts"][at[held]].astype(np.int64)
+
     def relations_of(self, tracks: Integers, bond: Bond, side: str) -> tuple[Integers, Integers]:
         """Places in `tracks`, and the rows of the relations that have them on that side."""
         which, places = self._look_up(side, tracks * len(BONDS) + BONDS.index(bond))
         return which, self[f"{side} order"][places]
 
     def _look_up(self, directory: str, wanted: Integers) -> tuple[Integers, Integers]:
-        keys, starts = self[f"{directory} keys"], self[f"{directory} starts"]
+        (held, at), starts = self._find(directory, wanted), self[f"{directory} starts"]
+        return ranges(starts[at].astype(np.int64), starts[at + held])
+
+    def _find(self, directory: str, wanted: Integers) -> tuple[Mask, Integers]:
+        keys = self[f"{directory} keys"]
         at = keys[:-1].searchsorted(wanted)
-        return ranges(starts[at].astype(np.int64), starts[at + (keys[at] == wanted)])
+        return keys[at] == wanted, at
 
     def postings(self, attribute: str, codes: Integers) -> Integers:
         """The rows that have any of `codes`."""
