@@ -7,12 +7,12 @@ lets that key in for one thing: to name the key that the box has made for itself
 import json
 import secrets
 import sqlite3
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from camtrail_wire.cameras import camera_name
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.health import MAX_CAMERAS
@@ -33,10 +33,6 @@ class Invitation:
     cameras: list[str]
     invited_ms: int
     expires_ms: int
-
-
-def utc_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def central_seed_file(folder: Path) -> Path:

@@ -17,12 +17,13 @@ import zmq
 
 from camtrail_central.archive.catalogue import open_catalogue
 from camtrail_central.archive.live import LiveTracks
-from camtrail_central.enrolment import is_invited, keys_for, may_speak_for, utc_ms
+from camtrail_central.enrolment import is_invited, keys_for, may_speak_for
 from camtrail_central.fleet.asking import Asks
 from camtrail_central.fleet.clerk import Clerk
 from camtrail_central.fleet.depot import Depot
 from camtrail_central.fleet.limits import BYTES_PER_S, MESSAGES_PER_S, Allowances, Complaints
 from camtrail_wire.bell import Bell
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.keys import KeyPair
 from camtrail_wire.messages import (

@@ -8,7 +8,6 @@ from contextlib import closing
 import av
 import numpy as np
 
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.fleet import status
 from camtrail_edge.analysis import Models
 from camtrail_edge.box import store_path
@@ -17,6 +16,7 @@ from camtrail_edge.video.clocks import monotonic_ms
 from camtrail_edge.video.frame import Frame
 from camtrail_models.detector import Detector
 from camtrail_models.embedder import Embedder
+from camtrail_wire.clock import utc_ms
 from support.command import eventually
 from support.link import Pair
 

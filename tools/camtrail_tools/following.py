@@ -1,7 +1,6 @@
 """Following a person from a terminal."""
 
 import json
-import time
 from dataclasses import asdict
 
 from camtrail_central.people import handoff, site_layout
@@ -10,6 +9,7 @@ from camtrail_central.service import is_running
 from camtrail_tools.output import say
 from camtrail_tools.signals import stop_on_signal
 from camtrail_tools.site import Site
+from camtrail_wire.clock import utc_ms
 
 POLL_S = 0.25
 
@@ -22,7 +22,7 @@ def follow_person(site: Site, person: int, as_json: bool) -> None:
         number = handoff.follow(archive, person)
 
         def look() -> FollowView | None:
-            everyone = handoff.whereabouts(archive, layouts.get(), time.time_ns() // 1_000_000)
+            everyone = handoff.whereabouts(archive, layouts.get(), utc_ms())
             return next((FollowView.of(each) for each in everyone if each.follow == number), None)
 
         try:

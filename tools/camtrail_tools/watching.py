@@ -22,6 +22,7 @@ from camtrail_tools.site import Site
 from camtrail_tools.updates.starting import run_updated
 from camtrail_tools.updates.updater import Updater
 from camtrail_wire.cameras import camera_name
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.keys import parse_key
 
@@ -43,7 +44,7 @@ def run_site(
     )
     files = [(Recording.open(Path(source)), name) for source, name in named if not is_live(source)]
     inputs = [Input(each.path, each.fingerprint, each.duration_s, name) for each, name in files]
-    file_cameras = {file.camera for file in plan(inputs, known(site), round(1000 * time.time()))}
+    file_cameras = {file.camera for file in plan(inputs, known(site), utc_ms())}
     if both := file_cameras & cameras.keys():
         raise CamtrailError(f"A file and a live source would both be camera {min(both)!r}.")
     for failure in _connect(cameras):

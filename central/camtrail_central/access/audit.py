@@ -5,7 +5,6 @@ import json
 import re
 import sqlite3
 import tempfile
-import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, is_dataclass
@@ -16,6 +15,7 @@ from pydantic import BaseModel
 
 from camtrail_central.access.policies import OVERSIGHT
 from camtrail_central.archive.catalogue import open_catalogue
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
@@ -70,7 +70,7 @@ def record(folder: Path, actor: Actor, action: str, what: Mapping[str, object]) 
             require_reason(catalogue, actor)
         texts = actor.who, actor.via, action, _as_json(what), actor.case, actor.reason
         with transaction(catalogue):
-            fields = time.time_ns() // 1_000_000, *(t and _storable(t) for t in texts)
+            fields = utc_ms(), *(t and _storable(t) for t in texts)
             # Going on from the noted head keeps the gap in sight if the log's end was cut off.
             last = max(noted_head(folder) or Head(), _last(catalogue), key=lambda head: head.id)
             head = last.after(fields)

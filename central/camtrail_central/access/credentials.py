@@ -3,13 +3,13 @@
 import hashlib
 import secrets
 import sqlite3
-import time
 from dataclasses import dataclass
 from typing import Literal
 
 from camtrail_central.access import accounts
 from camtrail_central.access.rights import Rights
 from camtrail_central.people.numbering import NotFoundError
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 
 Use = Literal["link", "session", "browser", "token"]
@@ -71,13 +71,13 @@ def issue_token(
 
 def find(catalogue: sqlite3.Connection, secret: str, use: Use) -> Credential | None:
     query = f"{_CURRENT} AND digest = ? AND use = ?"
-    row = catalogue.execute(query, (_now_ms(), _digest(secret), use)).fetchone()
+    row = catalogue.execute(query, (utc_ms(), _digest(secret), use)).fetchone()
     return _credential(row) if row else None
 
 
 def present(catalogue: sqlite3.Connection, secret: str, use: Use) -> Credential | None:
     """`find`, counted as a use."""
-    found, now_ms = find(catalogue, secret, use), _now_ms()
+    found, now_ms = find(catalogue, secret, use), utc_ms()
     if found and now_ms - (found.used_ms or 0) > RENEW_MS:
         expires_ms = now_ms + LIFE_MS[use] if use == "session" else found.expires_ms
         query = "UPDATE credentials SET used_ms = ?, expires_ms = ? WHERE id = ?"
@@ -93,7 +93,7 @@ def end(catalogue: sqlite3.Connection, credential: Credential) -> bool:
 def tokens(catalogue: sqlite3.Connection, owner: str | None) -> list[Credential]:
     """With no `owner`, everybody's."""
     query = f"{_CURRENT} AND use = 'token' AND account = coalesce(?, account) ORDER BY id"
-    return [_credential(row) for row in catalogue.execute(query, (_now_ms(), owner))]
+    return [_credential(row) for row in catalogue.execute(query, (utc_ms(), owner))]
 
 
 def revoke(catalogue: sqlite3.Connection, number: int, owner: str | None) -> Credential:
@@ -114,7 +114,7 @@ def _store(
     account = accounts.get(catalogue, name)
     if account.disabled:
         raise CamtrailError(f"The account {account.name!r} is disabled.")
-    secret, now_ms = secrets.token_hex(24), _now_ms()
+    secret, now_ms = secrets.token_hex(24), utc_ms()
     catalogue.execute("DELETE FROM credentials WHERE expires_ms < ?", (now_ms,))
     limits = rights.pack() if rights else (None, None)
     catalogue.execute(
@@ -141,7 +141,3 @@ def _credential(row: sqlite3.Row) -> Credential:
 
 def _digest(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
-
-
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000

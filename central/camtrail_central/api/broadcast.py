@@ -15,6 +15,7 @@ from camtrail_central.archive.catalogue import open_catalogue
 from camtrail_central.notices import feed
 from camtrail_central.notices.courier import TROUBLE, TROUBLE_RETRY_S
 from camtrail_central.notices.feed import Notice
+from camtrail_wire.clock import utc_ms
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ class Broadcast:
         with closing(open_catalogue(self._folder)) as catalogue:
             place, looked_ms = feed.latest(catalogue), 0
             while not self._stop.wait(feed.POLL_S):
-                page, now_ms = feed.after(catalogue, place), feed.now_ms()
+                page, now_ms = feed.after(catalogue, place), utc_ms()
                 if page or abs(now_ms - looked_ms) > LOOK_AT_ACCESS_MS:
                     rows = catalogue.execute(_ACCESS, (now_ms,))
                     access = {row["id"]: hash(tuple(row)) for row in rows}

@@ -5,10 +5,10 @@ from prometheus_client import generate_latest
 
 from camtrail_central.api.callers import Admin, Viewer
 from camtrail_central.api.context import Number, Opened, Shared
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.fleet import rollouts, views
 from camtrail_central.fleet.metrics import Metrics
 from camtrail_central.fleet.rollout_views import RolloutStatus, rollout_views
+from camtrail_wire.clock import utc_ms
 
 router = APIRouter()
 

@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from camtrail_central.api.callers import Admin
 from camtrail_central.api.context import Number, Opened, Shared
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.privacy import clock, erasure, reports
 from camtrail_central.privacy.retention import RETENTION, Retention, RetentionView, retention_view
 from camtrail_central.privacy.upkeep import finish_erasures
 from camtrail_central.search.forms import Form, TrackId
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.locks import BusyError
 
 router = APIRouter()

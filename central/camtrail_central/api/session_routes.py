@@ -1,7 +1,6 @@
 """Signing in and out, and the sign of life."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from camtrail_central.api.context import Context, Opened, Shared
 from camtrail_central.api.guard import address
 from camtrail_central.archive.catalogue import open_catalogue
 from camtrail_central.views import iso, zone_name
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.toml_files import Table
 
@@ -115,7 +115,7 @@ def session(caller: Viewer, archive: Opened) -> SessionView:
         caller.credential.rights.listed,
         accounts.get(archive.catalogue, caller.name).has_password,
         zone_name(),
-        iso(time.time_ns() // 1_000_000),
+        iso(utc_ms()),
         OVERSIGHT.get(archive.catalogue),
     )
 

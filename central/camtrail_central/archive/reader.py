@@ -1,7 +1,6 @@
 """Reading the archive, from any thread or process."""
 
 import sqlite3
-import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -16,6 +15,7 @@ from camtrail_central.archive.shard import AMONG, among, open_shard, read_tracks
 from camtrail_central.archive.unmasked import escapes_masks, passed_through
 from camtrail_central.tracks import Track
 from camtrail_models.video.change_pictures import pictured
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.kinds import Kind
 
@@ -98,7 +98,7 @@ class Archive:
         """From the first footage to the last, or now if there is none."""
         table = "shards" if self.limit is None else "footage"
         query = f"SELECT coalesce(min(start_ms), ?1), coalesce(max(end_ms), ?1) FROM {table}"
-        first_ms, last_ms = self.catalogue.execute(query, (round(1000 * time.time()),)).fetchone()
+        first_ms, last_ms = self.catalogue.execute(query, (utc_ms(),)).fetchone()
         return first_ms, last_ms
 
     def people_of(self, tracks: Collection[int]) -> dict[int, int]:

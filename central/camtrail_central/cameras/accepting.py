@@ -1,11 +1,10 @@
 """Taking what a camera now shows for its own view."""
 
-import time
-
 from camtrail_central.archive.reader import Archive
 from camtrail_central.cameras import views
 from camtrail_central.cameras.options import CameraOptions, options_of, set_options
 from camtrail_central.people import site_layout
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
@@ -29,7 +28,7 @@ def change_options(archive: Archive, camera: str, options: CameraOptions, who: s
 
 def _accept(archive: Archive, camera: str, who: str) -> None:
     query = "SELECT max(max(time_ms) + 1, ?) FROM views WHERE camera = ?"
-    now_ms = archive.catalogue.execute(query, (time.time_ns() // 1_000_000, camera)).fetchone()[0]
+    now_ms = archive.catalogue.execute(query, (utc_ms(), camera)).fetchone()[0]
     archive.catalogue.execute("INSERT INTO views VALUES (?, ?, 'usual', ?)", (camera, now_ms, who))
     archive.catalogue.execute("INSERT OR IGNORE INTO undecided VALUES (?, ?, 0)", (camera, now_ms))
     site_layout.outdate(archive.catalogue)

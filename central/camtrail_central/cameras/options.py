@@ -1,7 +1,6 @@
 """What operators set for a camera, and the part of it that its box must obey."""
 
 import sqlite3
-import time
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -10,6 +9,7 @@ from camtrail_central.archive.reader import Archive
 from camtrail_central.cameras import views
 from camtrail_central.search.forms import MOST_POINTS, Form, Point
 from camtrail_central.search.saved import DOORS
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.setups import Polygon, Setup
 
 MOST_MASKS = 50
@@ -43,7 +43,7 @@ def options_of(catalogue: sqlite3.Connection, camera: str) -> CameraOptions:
 
 
 def set_options(archive: Archive, camera: str, options: CameraOptions) -> None:
-    values = camera, time.time_ns() // 1_000_000, options.model_dump_json(exclude_defaults=True)
+    values = camera, utc_ms(), options.model_dump_json(exclude_defaults=True)
     archive.catalogue.execute("INSERT INTO camera_options VALUES (NULL, ?, ?, ?)", values)
 
 

@@ -17,7 +17,6 @@ from camtrail_central.archive.reader import Archive
 from camtrail_central.cases import holds, store
 from camtrail_central.cases.store import Item
 from camtrail_central.cases.views import CaseView, case_view
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.spreadsheets import csv_pieces
 from camtrail_central.tracks import Track
 from camtrail_central.video.clips import MAX_CLIP_MS, render_export
@@ -25,6 +24,7 @@ from camtrail_central.video.rings import Ask
 from camtrail_central.video.shelf import scratch
 from camtrail_central.views import iso
 from camtrail_models.detector import Detector
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import Span
 

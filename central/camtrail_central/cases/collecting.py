@@ -10,13 +10,13 @@ from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import AMONG, among
 from camtrail_central.cases import holds, store
 from camtrail_central.cases.store import Item, ItemKind, NoteText
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.events import store as events
 from camtrail_central.events.views import alert_view, event_named
 from camtrail_central.people.journeys import sightings_of
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.search.forms import Form, Moment, Name, TrackId
 from camtrail_central.views import to_ms
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import Span

@@ -13,11 +13,11 @@ from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
 from camtrail_central.cases import store
 from camtrail_central.cases.bundle import Order, clip_spans, sha256, write_bundle
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.retrying import outlasting_trouble
 from camtrail_central.video.rings import Ask
 from camtrail_central.views import iso
 from camtrail_models.detector import Detector
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 

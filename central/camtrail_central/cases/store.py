@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from camtrail_central.archive.reader import Archive
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.search.forms import Form, TrackId
 from camtrail_central.video import kept
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import Span

@@ -1,7 +1,6 @@
 """Alerts: one for each incident, however many events it has, and what people do about it."""
 
 import sqlite3
-import time
 from typing import Literal
 
 from camtrail_central.archive.reader import Archive
@@ -11,6 +10,7 @@ from camtrail_central.events.store import Event
 from camtrail_central.events.views import AlertState, alert_view
 from camtrail_central.notices.feed import publish
 from camtrail_central.video import kept
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
@@ -25,10 +25,6 @@ _STATES: dict[Action, AlertState] = {
 }
 
 
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
 def alert_for(archive: Archive, event: Event, level: Level) -> None:
     """Raise, join or escalate, within the caller's transaction."""
     catalogue, found = archive.catalogue, event.finding
@@ -36,7 +32,7 @@ def alert_for(archive: Archive, event: Event, level: Level) -> None:
     if number is None:
         number = catalogue.execute(
             "INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, 'new', ?, NULL)",
-            (event.rule, found.kind, found.camera, level, _now_ms()),
+            (event.rule, found.kind, found.camera, level, utc_ms()),
         ).lastrowid
         assert number
         step = "raised"
@@ -74,7 +70,7 @@ def act(
             raise CamtrailError(f"Alert {number} is {before} already.")
         if action == "dismiss" and not why.strip():
             raise CamtrailError("Say why the alert is dismissed.")
-        until_ms = _now_ms() + round(1000 * for_s) if action == "snooze" else None
+        until_ms = utc_ms() + round(1000 * for_s) if action == "snooze" else None
         query = "UPDATE alerts SET state = ?, snoozed_until_ms = ? WHERE id = ?"
         archive.catalogue.execute(query, (state, until_ms, number))
         _note(archive, number, state if action != "reopen" else "reopened", who, why)
@@ -83,12 +79,12 @@ def act(
 def wake(archive: Archive) -> None:
     """A snooze that has run out leaves the alert new again."""
     due = "state = 'snoozed' AND snoozed_until_ms <= ?"
-    if archive.catalogue.execute(f"SELECT 1 FROM alerts WHERE {due}", (_now_ms(),)).fetchone():
+    if archive.catalogue.execute(f"SELECT 1 FROM alerts WHERE {due}", (utc_ms(),)).fetchone():
         with transaction(archive.catalogue):
             query = (
                 f"UPDATE alerts SET state = 'new', snoozed_until_ms = NULL WHERE {due} RETURNING id"
             )
-            for (number,) in archive.catalogue.execute(query, (_now_ms(),)).fetchall():
+            for (number,) in archive.catalogue.execute(query, (utc_ms(),)).fetchall():
                 _note(archive, number, "woke", None, "")
 
 
@@ -107,7 +103,7 @@ def drop_emptied(catalogue: sqlite3.Connection) -> None:
 
 def _note(archive: Archive, number: int, step: str, who: str | None, why: str) -> None:
     archive.catalogue.execute(
-        "INSERT INTO alert_steps VALUES (?, ?, ?, ?, ?)", (number, _now_ms(), step, who, why)
+        "INSERT INTO alert_steps VALUES (?, ?, ?, ?, ?)", (number, utc_ms(), step, who, why)
     )
     alert = alert_view(archive, number, one_camera=True)  # all who see that camera hear of it
     news = step if step in ("raised", "escalated") else "updated"

@@ -3,7 +3,6 @@
 import json
 import re
 import sqlite3
-import time
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -29,6 +28,7 @@ from camtrail_central.search.forms import Area
 from camtrail_central.search.graph.form import Graph, library, read_graph
 from camtrail_central.search.saved import AREAS, DOORS, LINES, checked_name, note_change, tidy
 from camtrail_models.arrays import Floats
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.toml_files import checked
@@ -168,7 +168,7 @@ def put_rule(archive: Archive, name: str, rule: Rule | None) -> None:
     """
     catalogue, name = archive.catalogue, checked_name(name)
     with transaction(catalogue):
-        every, now_ms = stored_rules(catalogue), time.time_ns() // 1_000_000
+        every, now_ms = stored_rules(catalogue), utc_ms()
         old = rule_named(catalogue, name) if rule is None or name in every else None
         if old is None and len(every) >= MOST_RULES:
             raise CamtrailError(f"A site may have {MOST_RULES:,} rules.")

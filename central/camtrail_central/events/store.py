@@ -1,7 +1,6 @@
 """Events as they are stored. Finding one again, as it goes on or in history, adds nothing."""
 
 import sqlite3
-import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +9,7 @@ import msgspec
 
 from camtrail_central.archive.shard import AMONG, among
 from camtrail_central.events.findings import Finding
+from camtrail_wire.clock import utc_ms
 
 SAME_MS = 2000
 SETTLING_MS = 30_000
@@ -83,7 +83,7 @@ def unless_stored(
 def put(
     catalogue: sqlite3.Connection, rule: str, new: Finding, old: Event | None, *, settled: bool
 ) -> Event:
-    found_ms = old.found_ms if old else time.time_ns() // 1_000_000
+    found_ms = old.found_ms if old else utc_ms()
     number, alert = (old.id, old.alert) if old else (None, None)
     number = catalogue.execute(
         """INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET

@@ -13,6 +13,7 @@ from camtrail_central.fleet.status import can_tell, silent
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.retrying import outlasting_trouble
 from camtrail_central.search.scope import Budget
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.locks import BusyError, hold
 
 LIVE_EVERY_S, STORED_EVERY_S, TURN_S = 0.1, 5.0, 5.0
@@ -38,7 +39,7 @@ def keep_watching_stored(
         watcher, done = watchers(archive), True
         while not stop.wait(STORED_EVERY_S if done else 0):
             with outlasting_trouble("Indexing", stop):
-                now_ms = time.time_ns() // 1_000_000
+                now_ms = utc_ms()
                 if can_tell(archive.catalogue, now_ms):
                     watcher.watch_silence(silent(archive.catalogue, now_ms), now_ms)
                 keeper.catch_up(archive)

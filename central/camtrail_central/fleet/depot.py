@@ -10,8 +10,8 @@ from pathlib import Path
 
 from camtrail_central.access import audit
 from camtrail_central.archive.catalogue import open_catalogue
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.fleet import rollouts, stages, status
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.messages import CHUNK_BYTES, Chunk, Fetch, FromCentral
 from camtrail_wire.pushes import Offer, Recall

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from camtrail_central.enrolment import BOX_NAME, utc_ms
+from camtrail_central.enrolment import BOX_NAME
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.messages import MAX_TOMBSTONES, Tombstone
 

@@ -5,7 +5,7 @@ import sqlite3
 
 import msgspec
 
-from camtrail_central.enrolment import utc_ms
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.messages import Hello
 

@@ -4,9 +4,10 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Literal
 
-from camtrail_central.enrolment import LOCAL_BOX, utc_ms
+from camtrail_central.enrolment import LOCAL_BOX
 from camtrail_central.fleet import rollouts, stages, status
 from camtrail_central.views import iso
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.pushes import PushKind
 
 

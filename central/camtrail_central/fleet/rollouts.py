@@ -9,9 +9,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, msgpack
 
-from camtrail_central.enrolment import central_seed_file, utc_ms
+from camtrail_central.enrolment import central_seed_file
 from camtrail_central.fleet import status
 from camtrail_central.people.numbering import NotFoundError
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.keys import own_keys, own_seed

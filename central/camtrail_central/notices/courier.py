@@ -20,6 +20,7 @@ from camtrail_central.notices import feed
 from camtrail_central.notices.feed import Notice
 from camtrail_central.notices.outlets import AHEAD
 from camtrail_central.notices.sending import Fault, Sender, SendError
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
@@ -140,7 +141,7 @@ class Courier:
         self._write("UPDATE outlets SET state = 'ok' WHERE name = ?1")
         if notice:
             query = "UPDATE outlets SET cursor = max(cursor, ?2), success_ms = ?3 WHERE name = ?1"
-            self._write(query, notice.number, feed.now_ms())
+            self._write(query, notice.number, utc_ms())
             self._write("DELETE FROM set_aside WHERE outlet = ?1 AND notice = ?2", notice.number)
             query = """UPDATE set_aside SET overtaken = 1
                 WHERE outlet = ?1 AND overtaken = 0 AND notice < ?2"""
@@ -150,7 +151,7 @@ class Courier:
     def _failed(self, error: SendError) -> None:
         state = "disabled" if error.fault == "gone" else "failing"
         query = "UPDATE outlets SET state = ?2, error = ?3, error_ms = ?4 WHERE name = ?1"
-        self._write(query, state, str(error), feed.now_ms())
+        self._write(query, state, str(error), utc_ms())
 
     def _set_aside(self, notice: Notice, error: SendError) -> None:
         self._write("UPDATE outlets SET cursor = max(cursor, ?2) WHERE name = ?1", notice.number)
@@ -158,7 +159,7 @@ class Courier:
         wait_ms = round(1000 * back_off_s(tries, LONGEST_ASIDE_S))
         query = """INSERT INTO set_aside VALUES (?1, ?2, ?3, 0, ?4, ?6)
             ON CONFLICT DO UPDATE SET tries = ?3, due_ms = ?4 + overtaken * ?5, error = ?6"""
-        self._write(query, notice.number, tries, feed.now_ms(), wait_ms, str(error))
+        self._write(query, notice.number, tries, utc_ms(), wait_ms, str(error))
 
     def _next_new(self) -> Notice | None:
         latest = feed.latest(self._catalogue)
@@ -175,7 +176,7 @@ class Courier:
         if time.monotonic() < self._retry_s:
             return None
         return self._find_aside("overtaken = ?2 ORDER BY due_ms, notice", 0) or self._find_aside(
-            "overtaken = 1 AND due_ms <= ?2 ORDER BY due_ms, notice", feed.now_ms()
+            "overtaken = 1 AND due_ms <= ?2 ORDER BY due_ms, notice", utc_ms()
         )
 
     def _first_in_line(self, before: Notice) -> Notice | None:

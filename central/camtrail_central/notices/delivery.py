@@ -13,6 +13,7 @@ from camtrail_central.notices.courier import TROUBLE, TROUBLE_RETRY_S, Courier
 from camtrail_central.notices.sending import Sender
 from camtrail_central.notices.settings import NoticeSettings
 from camtrail_central.notices.webhook import Webhook
+from camtrail_wire.clock import utc_ms
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def keep_delivering(folder: Path, settings: NoticeSettings, stop: threading.Even
                     for thread in threads:
                         thread.start()
                 seen, prune_s = 0, time.monotonic() + PRUNE_EVERY_S
-                outlets.prune(catalogue, feed.now_ms())
+                outlets.prune(catalogue, utc_ms())
                 while time.monotonic() < prune_s:
                     if stop.wait(feed.POLL_S if couriers else PRUNE_EVERY_S):
                         break

@@ -3,13 +3,13 @@
 import json
 import secrets
 import sqlite3
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
 
 from camtrail_central.views import iso
+from camtrail_wire.clock import utc_ms
 
 PAGE = 200
 POLL_S = 0.025
@@ -38,10 +38,6 @@ class Notice:
         return msgspec.json.encode(head | {"camera": self.camera, "data": msgspec.Raw(self.data)})
 
 
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
 def publish(
     catalogue: sqlite3.Connection,
     type: str,
@@ -57,7 +53,7 @@ def publish(
     body = msgspec.json.encode(data).decode()
     catalogue.execute(
         "INSERT INTO notices VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (secrets.token_hex(4), now_ms(), type, camera, body, outlet),
+        (secrets.token_hex(4), utc_ms(), type, camera, body, outlet),
     )
 
 
@@ -69,7 +65,7 @@ def latest(catalogue: sqlite3.Connection) -> int:
 
 def bookmark(catalogue: sqlite3.Connection) -> str:
     """An id for the present, for a reader who has had no notice yet."""
-    return f"{latest(catalogue)}-{now_ms()}-00000000"
+    return f"{latest(catalogue)}-{utc_ms()}-00000000"
 
 
 def after(catalogue: sqlite3.Connection, number: int) -> list[Notice]:

@@ -11,6 +11,7 @@ from camtrail_central.notices.feed import Notice
 from camtrail_central.notices.settings import NoticeSettings
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.views import iso
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 
 log = logging.getLogger(__name__)
@@ -113,7 +114,7 @@ def retry(catalogue: sqlite3.Connection, name: str) -> None:
     query = "UPDATE outlets SET state = 'failing' WHERE name = ? AND state = 'disabled'"
     catalogue.execute(query, (name,))
     query = "UPDATE set_aside SET due_ms = min(due_ms, ?) WHERE outlet = ?"
-    catalogue.execute(query, (feed.now_ms(), name))
+    catalogue.execute(query, (utc_ms(), name))
 
 
 def send_test(catalogue: sqlite3.Connection, name: str) -> None:

@@ -1,6 +1,5 @@
 """Follows, as somebody who is limited to some cameras may know them. All operators share them."""
 
-import time
 from dataclasses import replace
 
 from camtrail_central.archive.reader import Archive
@@ -8,12 +7,13 @@ from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.handoff import Whereabouts
 from camtrail_central.people.journeys import present_id
 from camtrail_central.people.numbering import NotFoundError
+from camtrail_wire.clock import utc_ms
 
 
 def current(archive: Archive) -> list[Whereabouts]:
     with archive.whole() as whole:
         layout = site_layout.current(whole.catalogue)
-        everyone = handoff.whereabouts(whole, layout, time.time_ns() // 1_000_000)
+        everyone = handoff.whereabouts(whole, layout, utc_ms())
     return [seen for each in everyone if (seen := _as_seen(archive, each))]
 
 

@@ -1,6 +1,5 @@
 """Decisions on their way in. Where the site asks for it, a match waits for a second person."""
 
-import time
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +8,7 @@ from camtrail_central.archive.reader import Archive, Sighting
 from camtrail_central.archive.shard import AMONG, among
 from camtrail_central.people import decisions
 from camtrail_central.people.numbering import NotFoundError
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 
 
@@ -38,7 +38,7 @@ def submit(
         return Outcome(decisions.decide(archive, decision, person, subject))
     query = """INSERT INTO proposals VALUES (NULL, ?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET made_ms = made_ms RETURNING id"""
-    values = decision, ours.track, theirs.track, by, time.time_ns() // 1_000_000
+    values = decision, ours.track, theirs.track, by, utc_ms()
     return Outcome(person, archive.catalogue.execute(query, values).fetchall()[0][0])
 
 

@@ -13,6 +13,7 @@ from camtrail_central.archive.reader import Archive
 from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.linker import Linker, has_unmatched
 from camtrail_central.retrying import outlasting_trouble
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.messages import LookHarder
 
 TICK_S = 0.25
@@ -41,7 +42,7 @@ def keep_linking(
                     barred, linker = live.barred, Linker(archive)
                 if has_unmatched(archive.catalogue):
                     linker.keep_up(layouts.get())
-                now_ms = time.time_ns() // 1_000_000
+                now_ms = utc_ms()
                 followed = handoff.whereabouts(archive, layouts.get(), now_ms)
                 handoff.announce(archive, followed, now_ms)
                 for camera in handoff.cameras_to_alert(followed, now_ms):

@@ -1,16 +1,16 @@
 """Operators' decisions as they are stored. They name tracks, since the ids of people change."""
 
 import sqlite3
-import time
 from collections.abc import Collection
 
 from camtrail_central.archive.shard import AMONG, among
 from camtrail_central.identity.groups import Verdict
+from camtrail_wire.clock import utc_ms
 
 
 def record(catalogue: sqlite3.Connection, verdict: Verdict) -> None:
     """Store `verdict`, and queue everybody that it touches. Call it in a transaction."""
-    made_ms = time.time_ns() // 1_000_000
+    made_ms = utc_ms()
     query = "INSERT INTO decisions VALUES (NULL, ?, ?)"
     decision = catalogue.execute(query, (verdict.same, made_ms)).lastrowid
     rows = [(decision, side, track) for side in (0, 1) for track in verdict.sides[side]]

@@ -13,10 +13,11 @@ import msgspec
 from camtrail_central.archive.catalogue import catalogue_file, open_catalogue
 from camtrail_central.archive.shard import latest_day, shard_files
 from camtrail_central.cases.bundle import sha256
-from camtrail_central.enrolment import central_keys, utc_ms
+from camtrail_central.enrolment import central_keys
 from camtrail_central.privacy import ledger, standing
 from camtrail_central.privacy.removing import privacy_lock
 from camtrail_central.video.kept import kept_folder
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 
 FORMAT = 1

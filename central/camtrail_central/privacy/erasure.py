@@ -16,7 +16,6 @@ from camtrail_central.archive.shard import (
 )
 from camtrail_central.cases import exports, store
 from camtrail_central.cases.store import Case
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.events.alerts import drop_emptied
 from camtrail_central.fleet.erasures import TrackName, erase_on_boxes
 from camtrail_central.index.keeper import Keeper
@@ -28,6 +27,7 @@ from camtrail_central.privacy.marks import unmark
 from camtrail_central.tracks import Track, track_id
 from camtrail_central.video import shelf
 from camtrail_models.video.change_pictures import PICTURED_MS, may_show
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.records import TRACKS_PER_EPOCH

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from camtrail_central.archive.catalogue import catalogue_file
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.privacy import ledger
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 
 _KEPT = {  # each table's rows, the columns that name one, and the others that are not just news

@@ -10,12 +10,12 @@ from pathlib import Path
 from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
 from camtrail_central.cases import exports
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.fleet.erasures import take_recalled
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.privacy import clock, erasure, expiry, ledger, removing, standing
 from camtrail_central.privacy.retention import doubt
 from camtrail_central.retrying import outlasting_trouble
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.locks import BusyError

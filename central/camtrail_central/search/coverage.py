@@ -9,10 +9,10 @@ import numpy as np
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import shard_files
-from camtrail_central.enrolment import utc_ms
 from camtrail_central.fleet import status
 from camtrail_central.search.scope import EVER_MS, Scope, watched_span
 from camtrail_central.views import iso
+from camtrail_wire.clock import utc_ms
 
 LEAST_GAP_MS = 3000
 MOST_GAPS = 20  # for each camera

@@ -14,6 +14,7 @@ from camtrail_central.search.forms import Area, Filters
 from camtrail_central.search.saved import AREAS
 from camtrail_central.views import to_ms
 from camtrail_models.arrays import Integers, Mask
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 
 EVER_MS = 2**60
@@ -101,7 +102,7 @@ def watched_span(archive: Archive, since_ms: int, until_ms: int) -> tuple[int, i
         until_ms < EVER_MS
         or archive.catalogue.execute("SELECT 1 FROM footage WHERE live").fetchone()
     ):
-        last_ms = max(last_ms, time.time_ns() // 1_000_000)
+        last_ms = max(last_ms, utc_ms())
     since_ms = first_ms if since_ms == -EVER_MS else since_ms
     return since_ms, max(since_ms, min(until_ms, last_ms))
 

@@ -16,7 +16,8 @@ from camtrail_central.video import kept, originals
 from camtrail_central.video.gone import PASSING, GoneError
 from camtrail_central.video.rings import Ask
 from camtrail_central.video.shelf import sweep
-from camtrail_central.video.sources import Sources, now_ms
+from camtrail_central.video.sources import Sources
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import Span, holes
@@ -44,7 +45,7 @@ def keep_copying(
             for camera in [camera for camera, job in running.items() if job.done()]:
                 running.pop(camera).result()
             query = "SELECT camera FROM keeps WHERE due_ms <= ? ORDER BY due_ms"
-            for (camera,) in catalogue.execute(query, (now_ms(),)).fetchall():
+            for (camera,) in catalogue.execute(query, (utc_ms(),)).fetchall():
                 if camera not in running:
                     running[camera] = threads.submit(copy_due, folder, ask, camera, stop)
             if (began_s := time.monotonic()) > tidy_s:
@@ -58,20 +59,20 @@ def copy_due(folder: Path, ask: Ask, camera: str, stop: threading.Event) -> None
         sources, offline = Sources(folder, catalogue, ask), None
         query = """SELECT id, reached_ms, end_ms FROM keeps INDEXED BY keeps_by_due
             WHERE camera = ? AND due_ms <= ?"""
-        for number, from_ms, end_ms in catalogue.execute(query, (camera, now_ms())).fetchall():
+        for number, from_ms, end_ms in catalogue.execute(query, (camera, utc_ms())).fetchall():
             if stop.is_set():
                 return
             to_ms = min(end_ms, from_ms + PIECE_MS)
             recorded = originals.overlapping(catalogue, camera, (from_ms, to_ms))
-            if to_ms + SETTLE_MS > now_ms() and not (recorded and recorded[-1].finished):
+            if to_ms + SETTLE_MS > utc_ms() and not (recorded and recorded[-1].finished):
                 _note(catalogue, number, from_ms, to_ms + SETTLE_MS, None)
                 continue
             gone: GoneError | None = offline or _copy(sources, camera, (from_ms, to_ms))
             if gone and gone.cause in PASSING:
                 offline = gone if gone.cause == "box_offline" else None
-                _note(catalogue, number, from_ms, now_ms() + RETRY_MS, gone)
-            elif gone and to_ms > now_ms() - LATE_MS and not recorded:
-                _note(catalogue, number, from_ms, now_ms() + RETRY_MS, None)
+                _note(catalogue, number, from_ms, utc_ms() + RETRY_MS, gone)
+            elif gone and to_ms > utc_ms() - LATE_MS and not recorded:
+                _note(catalogue, number, from_ms, utc_ms() + RETRY_MS, None)
             else:
                 _note(catalogue, number, to_ms, None if to_ms == end_ms else 0, gone)
 

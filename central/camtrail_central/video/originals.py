@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +15,7 @@ from msgspec import msgpack, structs
 
 from camtrail_central.video.gone import GoneError
 from camtrail_models.video.files import fingerprint, open_video, video_stream
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import GAP_MS, Item, Packet, Span, Stretch, clipped, cut, merged
@@ -65,7 +65,7 @@ def note(catalogue: sqlite3.Connection, camera: str, mark: str, path: Path, span
         """INSERT INTO originals VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 0, ?6)
         ON CONFLICT DO UPDATE SET path = ?3, start_ms = ?4, end_ms = ?5, noted_ms =
             iif(EXISTS (SELECT 1 FROM footage WHERE camera = ?1 AND id = ?2), noted_ms, ?6)""",
-        (camera, mark, os.fsencode(path.resolve()), *span_ms, time.time_ns() // 1_000_000),
+        (camera, mark, os.fsencode(path.resolve()), *span_ms, utc_ms()),
     )
 
 
@@ -95,7 +95,7 @@ def forget_expired(catalogue: sqlite3.Connection) -> None:
     """Stop playing the recordings whose records have expired. Their files are left alone."""
     expired = """SELECT id FROM originals WHERE noted_ms < ? AND NOT EXISTS
         (SELECT 1 FROM footage WHERE camera = originals.camera AND footage.id = fingerprint)"""
-    horizon_ms = time.time_ns() // 1_000_000 - UNCLAIMED_MS
+    horizon_ms = utc_ms() - UNCLAIMED_MS
     for (number,) in catalogue.execute(expired, (horizon_ms,)).fetchall():
         with transaction(catalogue):
             catalogue.execute("DELETE FROM stretches WHERE original = ?", (number,))

@@ -1,6 +1,5 @@
 """The boxes that are drawn over video."""
 
-import time
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.tracks import Track
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.kinds import Kind
 from camtrail_wire.reels import Span
 
@@ -46,7 +46,7 @@ def during(archive: Archive, camera: str, span_ms: Span) -> list[Overlay]:
 
 def in_view(archive: Archive) -> list[Overlay]:
     """The last seconds of every camera's tracks, from memory."""
-    now_ms = time.time_ns() // 1_000_000
+    now_ms = utc_ms()
     span_ms = now_ms - RECENT_MS, now_ms + RECENT_MS
     recent = archive.sightings("end_ms BETWEEN ? AND ?", span_ms)
     return [

@@ -10,7 +10,8 @@ from camtrail_central.video.clips import Rendered, render_clip
 from camtrail_central.video.film import Film
 from camtrail_central.video.shelf import Video, scratch, sweep
 from camtrail_central.video.snapshots import Snapshots
-from camtrail_central.video.sources import Sources, now_ms
+from camtrail_central.video.sources import Sources
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.reels import GAP_MS, Span
 
 MOST_REMEMBERED = 1000
@@ -31,7 +32,7 @@ class Playback:
         known = self._clips.get((camera, span_ms))
         if known and known[0].is_current(sources.catalogue):
             return known
-        over = abs(span_ms[1] - now_ms()) > 2 * GAP_MS
+        over = abs(span_ms[1] - utc_ms()) > 2 * GAP_MS
         with self._making() as file:
             rendered = render_clip(sources, camera, span_ms, file)
         made = self._shelve(Video(file.with_suffix(".mp4"), [rendered.shown])), rendered

@@ -11,11 +11,12 @@ from camtrail_central.video.blurring import mosaic
 from camtrail_central.video.gone import GoneError
 from camtrail_central.video.privacy import masks_over, require_showable
 from camtrail_central.video.shelf import scratch
-from camtrail_central.video.sources import Sources, now_ms
+from camtrail_central.video.sources import Sources
 from camtrail_models.masks import blacked_out
 from camtrail_models.pictures import decode_picture
 from camtrail_models.video.playing import pictures
 from camtrail_models.video.upright import jpeg
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.setups import Polygon
 
 LIVE_S, RECORDED_S = 1.0, 30.0
@@ -91,7 +92,7 @@ class Snapshots:
     def _take(self, sources: Sources, camera: str, at_ms: int | None, side: int) -> Still:
         if at_ms is None:
             files = originals.overlapping(sources.catalogue, camera, (-EVER_MS, EVER_MS))
-            playing = any(not each.finished and each.start_ms <= now_ms() for each in files)
+            playing = any(not each.finished and each.start_ms <= utc_ms() for each in files)
             try:
                 if playing or sources.has_ring(camera):
                     return _from_box(sources, camera, side)
@@ -130,4 +131,4 @@ def _typical_ms(sources: Sources, camera: str, files: list[originals.Original]) 
         if (middle_ms := originals.middle_ms(sources.catalogue, each)) is not None:
             return middle_ms
     watched = sources.watched(camera, (-EVER_MS, EVER_MS))
-    return int(watched[-1]["start_ms"]) if watched else now_ms()
+    return int(watched[-1]["start_ms"]) if watched else utc_ms()

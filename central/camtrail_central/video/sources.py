@@ -1,7 +1,6 @@
 """Finding a camera's video: in a kept copy, in the file that was indexed, or on its box."""
 
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -11,11 +10,8 @@ from camtrail_central.video import kept, originals, rings
 from camtrail_central.video.gone import PASSING, GoneError
 from camtrail_central.video.rings import Ask
 from camtrail_central.video.spool import Spool, read_reel
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.reels import GAP_MS, Item, Span, clipped, cut, holes, joined, merged
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +82,7 @@ class Sources:
     def _explain(self, camera: str, span_ms: Span) -> GoneError:
         inside_ms = span_ms if span_ms[1] - span_ms[0] < 2 else (span_ms[0] + 1, span_ms[1] - 1)
         files = originals.overlapping(self.catalogue, camera, inside_ms)
-        if span_ms[0] >= now_ms() - GAP_MS and not files:
+        if span_ms[0] >= utc_ms() - GAP_MS and not files:
             return GoneError("not_yet", "That time has not come yet.")
         for each in files:
             read_ms = originals.read_span(self.catalogue, each)

@@ -2,11 +2,11 @@
 
 import secrets
 import sqlite3
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from camtrail_edge.video.clocks import monotonic_ms
+from camtrail_wire.clock import utc_ms
 
 LONGEST_OFF_MS = 365 * 86_400_000
 
@@ -28,7 +28,7 @@ def boot_id() -> str:
 
 
 def wall_offset_ms() -> int:
-    return time.time_ns() // 1_000_000 - monotonic_ms()
+    return utc_ms() - monotonic_ms()
 
 
 def place(earlier: list[Boot], began_ms: int, wall_error_ms: int) -> dict[str, int]:

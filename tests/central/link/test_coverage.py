@@ -6,11 +6,12 @@ from datetime import datetime
 import pytest
 
 from camtrail_central.archive.writer import ArchiveWriter
-from camtrail_central.enrolment import revoke, utc_ms
+from camtrail_central.enrolment import revoke
 from camtrail_central.fleet.reports import Reports
 from camtrail_central.people import upkeep
 from camtrail_central.search.coverage import gaps
 from camtrail_central.search.scope import Scope
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.health import CameraHealth, Health
 from camtrail_wire.messages import PROTOCOL, Hello
 from camtrail_wire.records import Watched

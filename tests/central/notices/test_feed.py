@@ -14,6 +14,7 @@ from camtrail_central.notices import feed, outlets
 from camtrail_central.notices.settings import NoticeSettings
 from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.views import HandoffView
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.toml_files import checked
 from support.receivers import SECRET
@@ -48,7 +49,7 @@ def test_handoff_and_its_notice_are_stored_together_and_once(tmp_path):
 def test_after_a_restore_ids_are_new_and_a_reader_misses_nothing(
     catalogue, publish, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(feed, "now_ms", iter(range(99)).__next__)
+    monkeypatch.setattr(feed, "utc_ms", iter(range(99)).__next__)
     publish(1)
     with closing(open_catalogue(tmp_path / "backup")) as backup:
         catalogue.backup(backup)
@@ -56,7 +57,7 @@ def test_after_a_restore_ids_are_new_and_a_reader_misses_nothing(
         known = [notice.id for notice in feed.after(catalogue, 0)]
         backup.backup(catalogue)
     assert feed.place_of(catalogue, known[-1]) == 1
-    monkeypatch.setattr(feed, "now_ms", lambda: 50)
+    monkeypatch.setattr(feed, "utc_ms", lambda: 50)
     publish(4, 5, 6)
     assert not {notice.id for notice in feed.after(catalogue, 1)} & set(known)
     assert numbers(catalogue, feed.place_of(catalogue, known[-1])) == [4, 5, 6]
@@ -82,7 +83,7 @@ def test_pruning_spares_what_is_owed_and_counts_what_is_lost(catalogue, publish,
     publish(3, camera="yard")
     publish(4)
     for days, left, lost in [(6, [1, 2, 3, 4], 0), (8, [2, 4], 0), (31, [], 2), (32, [], 2)]:
-        outlets.prune(catalogue, feed.now_ms() + days * outlets.DAY_MS)
+        outlets.prune(catalogue, utc_ms() + days * outlets.DAY_MS)
         assert (numbers(catalogue), status().lost) == (left, lost)
     assert "office loses 2 notices" in caplog.text
     publish(5)
@@ -93,7 +94,7 @@ def test_removed_outlet_is_owed_nothing(catalogue, publish, caplog):
     outlets.configure(catalogue, NoticeSettings(webhooks={"office": HOOK}))
     publish(1)
     outlets.configure(catalogue, NoticeSettings())
-    outlets.prune(catalogue, feed.now_ms() + 8 * outlets.DAY_MS)
+    outlets.prune(catalogue, utc_ms() + 8 * outlets.DAY_MS)
     assert (numbers(catalogue), outlets.status(catalogue)) == ([], [])
     assert "office is removed, with 1 notices unsent" in caplog.text
 

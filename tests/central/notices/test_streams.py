@@ -10,6 +10,7 @@ from camtrail_central.access import accounts
 from camtrail_central.access.rights import Rights
 from camtrail_central.notices import feed, outlets
 from camtrail_central.notices.settings import NoticeSettings
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
 from support.receivers import SECRET
 from support.served import served
@@ -109,7 +110,7 @@ def test_stream_ends_with_its_rights_and_says_no_more(central, catalogue, publis
             client.post("/api/logout").raise_for_status()
         elif how == "expired":
             query = "UPDATE credentials SET expires_ms = ? WHERE account = ?"
-            catalogue.execute(query, (feed.now_ms() + 200, client.name))
+            catalogue.execute(query, (utc_ms() + 200, client.name))
         else:
             cameras = frozenset(["yard"]) if how == "limited" else None
             accounts.change(catalogue, client.name, Rights("viewer", cameras), how == "disabled")

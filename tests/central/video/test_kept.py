@@ -9,11 +9,11 @@ from camtrail_central.video import copying, rings
 from camtrail_central.video.clips import render_clip
 from camtrail_central.video.gone import GoneError
 from camtrail_central.video.kept import keep, keeps_of, release
-from camtrail_central.video.sources import now_ms
 from camtrail_central.video.stored import stored_video
 from camtrail_edge.settings import VideoSettings
 from camtrail_edge.video.answers import Answers
 from camtrail_edge.video.ring import Ring
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.setups import Setup
 from support.command import eventually
 from support.footage import write_video
@@ -66,7 +66,7 @@ def test_kept_span_waits_for_its_box_and_then_plays_without_it(tmp_path, archive
 
 def test_what_the_ring_has_lost_is_recorded_and_the_rest_is_kept(archive, sources, box):
     keep(archive.catalogue, "hall", span(-50, 20), "alert:1")
-    keep(archive.catalogue, "hall", (now_ms(), now_ms() + 60_000), "alert:1")
+    keep(archive.catalogue, "hall", (utc_ms(), utc_ms() + 60_000), "alert:1")
     copy(archive, box)
     states = [(k.done, k.cause) for k in keeps_of(archive.catalogue, "alert:1")]
     assert states == [(True, "overwritten"), (False, None)]

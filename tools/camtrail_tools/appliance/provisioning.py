@@ -25,6 +25,7 @@ from camtrail_tools.appliance.releases import MANIFEST, Target, verified
 from camtrail_tools.output import counted, say, spinner
 from camtrail_tools.settings import Settings
 from camtrail_tools.site import Site
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.keys import pair_of, parse_key
 from camtrail_wire.toml_files import read_toml
@@ -135,7 +136,7 @@ def provision(site: Site, boxes: list[BoxPlan], order: Order, anew: bool) -> lis
 
 def _known_boxes(catalogue: sqlite3.Connection, boxes: list[BoxPlan]) -> dict[str, str]:
     """Not one whose token is for other cameras than it is now to have: that needs a new one."""
-    planned, now_ms = {box.name: sorted(box.cameras) for box in boxes}, enrolment.utc_ms()
+    planned, now_ms = {box.name: sorted(box.cameras) for box in boxes}, utc_ms()
     known = {
         each.box: "has a token already"
         for each in enrolment.expected(catalogue)

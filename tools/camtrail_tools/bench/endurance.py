@@ -22,6 +22,7 @@ from camtrail_tools.bench.long_day import PASSER_EVERY_MINUTES, LongDay
 from camtrail_tools.bench.streaming import PASSWORD, PROGRAMS, rtsp_server
 from camtrail_tools.local import summary
 from camtrail_tools.site import Site
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 
 CAMERA = "hall"
@@ -50,7 +51,7 @@ def on_a_stream(bench: Bench) -> Iterator[Row]:
                 time.sleep(MEASURED_S)
                 after = _counts(box.pid)
                 with closing(open_catalogue(folder / "hub/central")) as catalogue:
-                    health = status.cameras(catalogue, round(1000 * time.time()))[CAMERA][1].health
+                    health = status.cameras(catalogue, utc_ms())[CAMERA][1].health
             finally:
                 box.terminate()
     if health is None or not health.connected:

@@ -8,6 +8,7 @@ import typer
 from camtrail_tools.commands import rollouts
 from camtrail_tools.commands.options import DEFAULT_SITE, Json, SiteFolder
 from camtrail_tools.output import counted, say, show
+from camtrail_wire.clock import utc_ms
 
 if TYPE_CHECKING:
     from camtrail_central.fleet.views import BoxStatus
@@ -23,7 +24,6 @@ fleet.add_typer(rollouts.app)
 @fleet.command("list")
 def list_(site: SiteFolder = DEFAULT_SITE, as_json: Json = False) -> None:
     """List the boxes with their health, and those that are expected."""
-    from camtrail_central.enrolment import utc_ms
     from camtrail_central.fleet.views import box_views
     from camtrail_tools.site import Site
 

@@ -10,6 +10,7 @@ import typer
 from camtrail_tools.commands import cases
 from camtrail_tools.commands.options import DEFAULT_SITE, Json, SiteFolder
 from camtrail_tools.output import counted, say, show, spinner
+from camtrail_wire.clock import utc_ms
 
 app = typer.Typer()
 retention = typer.Typer(help="How long records are kept.", no_args_is_help=True)
@@ -88,7 +89,6 @@ def apply(
     site: SiteFolder = DEFAULT_SITE,
 ) -> None:
     """Delete what is past its time. A running central does so by itself."""
-    from camtrail_central.enrolment import utc_ms
     from camtrail_central.index.keeper import Keeper
     from camtrail_central.privacy import clock, upkeep
     from camtrail_tools.site import Site

@@ -13,13 +13,14 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from camtrail_central.enrolment import LOCAL_BOX, utc_ms
+from camtrail_central.enrolment import LOCAL_BOX
 from camtrail_central.fleet import rollouts, status
 from camtrail_tools.appliance import releases
 from camtrail_tools.output import counted, say
 from camtrail_tools.settings import Settings
 from camtrail_tools.site import Site, operator
 from camtrail_tools.updates.loads import pushable, unpacked_bytes
+from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.keys import own_seed, parse_key
 from camtrail_wire.locks import hold
