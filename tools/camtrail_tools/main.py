@@ -1,5 +1,6 @@
 """The `camtrail` command. It loads little at first, so that its precautions come soon."""
 
+import gc
 import logging
 import os
 import signal
@@ -34,6 +35,8 @@ def main() -> None:
         if not interrupted:  # a library that is loading may turn Ctrl-C into any other error
             raise
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # or Python would search every library for garbage on its way out
 
 
 def _hide_addresses() -> None:
@@ -49,6 +52,7 @@ def _run() -> None:
     _hide_addresses()
     # The arrays are small and the cameras already run side by side: more threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding none reads every package
     logging.basicConfig(format="%(message)s", handlers=[_ToStandardError()])
     for package in ("camtrail_edge", "camtrail_central"):
         logging.getLogger(package).setLevel(logging.INFO)

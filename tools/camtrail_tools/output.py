@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -21,7 +21,30 @@ def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+class _Lines(nullcontext["_Lines"]):
+    """Progress for a log, where a bar could not move: a line as each task begins."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def add_task(self, description: str, *, visible: bool = True, **_: object) -> int:
+        if visible:
+            say(description)
+        return 0
+
+    def track(self, items: Iterable[Row], *_: object, description: str) -> Iterable[Row]:
+        say(description)
+        return items
+
+    def update(self, *_: object, **__: object) -> None:
+        """There is nothing to redraw."""
+
+    advance = update
+
+
 def progress() -> "Progress":
+    if not sys.stderr.isatty():  # Rich is slow to load
+        return cast("Progress", _Lines())
     from rich.console import Console
     from rich.progress import (
         BarColumn,

@@ -1,16 +1,28 @@
 """TOML and JSON files that people write, checked against a model."""
 
+import ast
+import inspect
 import json
 import re
 import shutil
 import tomllib
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, TypeVar
+from textwrap import dedent
+from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-from pydantic_core import ErrorDetails
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationError,
+    field_validator,
+)
+from pydantic_core import CoreSchema, ErrorDetails
 
 from camtrail_wire.errors import CamtrailError
 
@@ -18,9 +30,22 @@ from camtrail_wire.errors import CamtrailError
 class Table(BaseModel):
     """A misspelt key is an error: ignoring it would leave a setting silently unapplied."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        """As `use_attribute_docstrings`, which would parse every model's source at each start.
+
+        FastAPI does not call it for a query string, whose fields need a `description`.
+        """
+        schema = handler(core)
+        fields = handler.resolve_ref_schema(schema)["properties"]
+        for name, text in _docstrings(cls).items():
+            if field := cls.model_fields.get(name):
+                fields.get(field.alias or name, {}).setdefault("description", text)
+        return schema
 
     @field_validator("hours", mode="before", check_fields=False)
     @classmethod
@@ -29,6 +54,19 @@ class Table(BaseModel):
         if isinstance(hours, list) and any(isinstance(each, int | float) for each in hours):
             raise ValueError('write the hours as ["18:00", "07:00"]')
         return hours
+
+
+@cache
+def _docstrings(model: type[BaseModel]) -> dict[str, str]:
+    """The text under each field, inherited ones too."""
+    found: dict[str, str] = {}
+    for own in reversed(model.__mro__[: model.__mro__.index(Table)]):
+        written = cast(ast.ClassDef, ast.parse(dedent(inspect.getsource(own))).body[0])
+        for pair in pairwise(written.body):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 _SLIPS = {

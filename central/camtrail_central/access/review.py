@@ -24,15 +24,18 @@ Text = Annotated[str, Field(max_length=500)]
 
 class Selection(Table):
     who: Text | None = None
-    action: Text | None = None
-    """One action, or all that begin with these dotted words."""
+    action: Text | None = Field(
+        default=None, description="One action, or all that begin with these dotted words."
+    )
     case: Text | None = None
-    text: Text | None = None
-    """Anywhere in what was done, or in the reason."""
+    text: Text | None = Field(
+        default=None, description="Anywhere in what was done, or in the reason."
+    )
     since: Moment | None = None
     until: Moment | None = None
-    before: Annotated[int, Field(ge=0, lt=2**63)] | None = None
-    """For the next page, the last entry's `id`."""
+    before: Annotated[int, Field(ge=0, lt=2**63)] | None = Field(
+        default=None, description="For the next page, the last entry's `id`."
+    )
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,7 @@ router = APIRouter()
 
 class EventPage(EventFilters):
     limit: int = Field(default=100, ge=1, le=1000)
-    before: TrackId | None = None
-    """The id of the last event of the page before."""
+    before: TrackId | None = Field(None, description="The id of the last event of the page before.")
 
 
 class CountQuery(EventFilters):

@@ -66,16 +66,23 @@ class Line(Form):
 
 class Filters(Form):
     since: Moment | None = None
-    until: Moment | None = None
-    """With no offset, a time is in central's zone."""
-    hours: tuple[time, time] | None = None
-    """On each day, only from the one to the other. They may span midnight."""
+    until: Moment | None = Field(
+        default=None, description="With no offset, a time is in central's zone."
+    )
+    hours: tuple[time, time] | None = Field(
+        default=None,
+        description="On each day, only from the one to the other. They may span midnight.",
+    )
     cameras: list[Name] = Field(default=[], max_length=10_000)
     area: Name | Area | None = None
     least_score: float | None = Field(default=None, ge=0, le=10)
     limit: int = Field(default=20, ge=1, le=MOST_HITS)
-    timeout_s: float = Field(default=30, gt=0, le=LONGEST_S)
-    """After this, the answer is what has been found so far, and says so."""
+    timeout_s: float = Field(
+        default=30,
+        gt=0,
+        le=LONGEST_S,
+        description="After this, the answer is what has been found so far, and says so.",
+    )
 
 
 class Route(Form):
