@@ -41,7 +41,7 @@ class Original:
 
     def require(self) -> None:
         """Raises GoneError unless the file is where it was, and as it was."""
-        shown = self.shown
+        shown = f"That recording of {self.camera}"  # viewers read this, so it has no path
         try:
             same = fingerprint(self.path) == self.fingerprint
         except CamtrailError:
