@@ -200,5 +200,5 @@ class Box(ExitStack):
     def _keep_tending(self, left: threading.Event) -> None:
         libc = ctypes.CDLL(None)
         while not left.wait(TEND_S):
-            self._ring.tend()
+            self._ring.tend(self.store.video_s)
             libc.malloc_trim(0)  # each thread's heap would otherwise stay as large as it ever was

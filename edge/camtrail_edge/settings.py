@@ -22,7 +22,7 @@ class VideoSettings(Table):
     folder: Path | None = None
     """Keep video here instead, relative to the site. Give it a disk, not an SD card."""
     days: float = Field(default=7, gt=0)
-    """How long video stays in `folder`."""
+    """How long video stays in `folder`, unless the site's retention is shorter."""
     free_gb: float = Field(default=2, ge=0)
     """The oldest video is deleted sooner, to leave this much of that disk free."""
 

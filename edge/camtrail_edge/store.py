@@ -67,6 +67,8 @@ class Store:
         self.delivered: dict[str, int] = {}
         """Central's cursor for each epoch, as it has said in this run."""
         self.setups: dict[str, Setup] = {}
+        self.video_s = math.inf
+        """The longest that the site keeps video, as central last said in any run."""
         self.tombstones: list[Tombstone] = []
         """The tracks of which nothing is left on the disk."""
         self.lost_records = 0
@@ -172,9 +174,10 @@ class Store:
             self._measured_ms = offset_ms
             self._save()
 
-    def obey(self, setups: dict[str, Setup], keep_s: float) -> None:
+    def obey(self, setups: dict[str, Setup], keep_s: float, video_s: float = math.inf) -> None:
         """They hold at once, even if the disk cannot take them yet."""
-        if setups or keep_s != self._ceiling_s:
+        if setups or (keep_s, video_s) != (self._ceiling_s, self.video_s):
+            self.video_s = video_s
             self.setups, self._ceiling_s, self._prune_s = self.setups | setups, keep_s, 0.0
             self._save()
 
@@ -270,6 +273,7 @@ class Store:
         database.executemany("REPLACE INTO setups VALUES (?, ?)", setups)
         if self._ceiling_s < math.inf:
             database.execute("REPLACE INTO orders VALUES ('keep_s', ?)", (self._ceiling_s,))
+            database.execute("REPLACE INTO orders VALUES ('video_s', ?)", (self.video_s,))
 
     def _restore(self, database: sqlite3.Connection) -> None:
         for epoch, (_, in_utc) in self._running.items():
@@ -285,8 +289,9 @@ class Store:
         rows = database.execute("SELECT * FROM tombstones ORDER BY rowid")
         self._unscrubbed = [Tombstone(*row) for row in rows]
         self._erased |= {(each.epoch, each.track) for each in self._unscrubbed}
-        if row := database.execute("SELECT value FROM orders WHERE name = 'keep_s'").fetchone():
-            self._ceiling_s = row[0]
+        if orders := dict(map(tuple, database.execute("SELECT name, value FROM orders"))):
+            self._ceiling_s = orders.get("keep_s", self._ceiling_s)
+            self.video_s = orders.get("video_s", self.video_s)
         query = "SELECT offset_ms FROM boots WHERE id = ? AND measured"
         if row := database.execute(query, (self._boot,)).fetchone():
             self._measured_ms = row[0]

@@ -191,7 +191,7 @@ class Uplink:
             self._run, self.order, self.greeted_s = standing.run, standing.order, time.monotonic()
             self._store.delivered |= standing.cursors
             changed = {camera: new for camera, new in standing.setups.items() if new is not None}
-            self._store.obey(changed, standing.keep_s)
+            self._store.obey(changed, standing.keep_s, standing.video_s)
             with self._greeted:
                 self._cameras |= standing.setups.keys()
                 self._greeted.notify_all()

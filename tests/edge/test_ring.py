@@ -89,6 +89,19 @@ def test_disk_drops_what_is_too_old_and_then_the_oldest_of_any_camera(tmp_path, 
     assert left_with_room_for(2) == ["b", "c"]
 
 
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_no_video_outlasts_the_site_s_retention(tmp_path, on_disk):
+    now, now_s = clock(UTC - 2 * DAY_MS), monotonic_ms() // 1000
+    ring = Ring(VideoSettings(folder=tmp_path if on_disk else None, free_gb=0), now, "boot")
+    fill(ring, now_s, now_s + 10)
+    ring.interrupt("hall")
+    now.clock_offset_ms = UTC
+    ring.tend(retention_s=3 * 86_400)
+    assert ring.spans("hall", EVER)
+    ring.tend(retention_s=86_400)
+    assert (ring.spans("hall", EVER), list(tmp_path.glob("*/*"))) == ([], [])
+
+
 def test_memory_stands_in_for_a_disk_that_fails(tmp_path, caplog):
     ring = Ring(VideoSettings(folder=tmp_path / "disk"), clock(), "boot")
     fill(ring, 0, 10)

@@ -1,6 +1,7 @@
 """What a box and central say to each other. docs/architecture.md tells the conversation."""
 
 import hashlib
+import math
 from typing import Annotated
 
 from msgspec import Meta, Raw, Struct, msgpack
@@ -127,6 +128,8 @@ class Standing(Struct, array_like=True, frozen=True, tag="standing"):
     keep_s: float
     """The longest that the box may keep a delivered record."""
     order: Offer | Recall | None = None
+    video_s: float = math.inf
+    """The longest that it may keep video."""
 
 
 class Pong(Struct, array_like=True, frozen=True, tag="pong"):

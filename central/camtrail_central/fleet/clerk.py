@@ -85,6 +85,7 @@ class Clerk(ExitStack):
         self.numbers: dict[Epoch, int] = {}
         """The archive's number for the epochs that have been shown live."""
         self.retention_s: Callable[[sqlite3.Connection], float] = lambda _: RETENTION_S
+        self.video_s: Callable[[sqlite3.Connection], float] = lambda _: RETENTION_S
 
     def hand(self, key: str, route: bytes, message: Errand) -> None:
         """A box has one place in the queue for each kind of message, however many it sends.
@@ -177,8 +178,8 @@ class Clerk(ExitStack):
         self.reports.note(key, hello)
         self._greeted[key] = route
         erase = erasures.pending(catalogue, key)
-        keep_s = self.retention_s(catalogue)
-        return Standing(self._run, cursors, setups, erase, keep_s, self._order_for(key))
+        keep_s, video_s = self.retention_s(catalogue), self.video_s(catalogue)
+        return Standing(self._run, cursors, setups, erase, keep_s, self._order_for(key), video_s)
 
     def _store(self, key: str, route: bytes, batch: Batch) -> FromCentral:
         # ZeroMQ reconnects by itself, so a box may not know that central has restarted.

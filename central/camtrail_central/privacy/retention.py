@@ -42,6 +42,10 @@ def box_keep_s(catalogue: sqlite3.Connection) -> float:
     return (policy.embedding_days or policy.days) * DAY_MS / 1000
 
 
+def box_video_s(catalogue: sqlite3.Connection) -> float:
+    return RETENTION.get(catalogue).days * DAY_MS / 1000
+
+
 def older_than(archive: Archive, days: int, condition: str = "1") -> list[str]:
     """The shards that are so old by the retention clock's last reading, oldest first."""
     query = f"""SELECT day FROM arrivals, retention_clock

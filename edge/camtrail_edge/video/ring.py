@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 import shutil
 import threading
 from collections import defaultdict, deque
@@ -70,8 +71,10 @@ class Ring:
         with self._lock:
             self._close(camera)
 
-    def tend(self) -> None:
+    def tend(self, retention_s: float = math.inf) -> None:
         """Correct the times of what was written before central answered, and delete what is due."""
+        now_ms = monotonic_ms() + self._clock.clock_offset_ms
+        horizon_ms = now_ms - min(DAY_MS * self._settings.days, 1000 * retention_s)
         with self._lock:
             if self._clock.clock_is_measured and not self._settled:
                 self._settled = True
@@ -79,8 +82,11 @@ class Ring:
                     if segment.boot == self._boot:
                         segment.boot, segment.offset_ms = SETTLED, self._steady_offset_ms()
                         segment.rename()
+            for own in self._in_memory.values():  # of a silent camera, nothing new displaces it
+                while own and own[0].closed and own[0].span_ms[1] < horizon_ms:
+                    own.popleft()
         try:
-            while file := self._take_due():
+            while file := self._take_due(horizon_ms):
                 file.unlink(missing_ok=True)
         except OSError as error:
             self._note_failure(error)
@@ -91,12 +97,10 @@ class Ring:
             self._offset_ms = self._clock.clock_offset_ms
         return self._offset_ms
 
-    def _take_due(self) -> Path | None:
+    def _take_due(self, horizon_ms: float) -> Path | None:
         if not (folder := self._settings.folder):
             return None
         full = shutil.disk_usage(folder).free < 1e9 * self._settings.free_gb
-        now_ms = monotonic_ms() + self._clock.clock_offset_ms
-        horizon_ms = now_ms - DAY_MS * self._settings.days
         with self._lock:
             queues = [own for own in self._on_disk.values() if own and own[0].closed]
             if not full:

@@ -138,3 +138,13 @@ def test_box_keeps_nothing_longer_than_central_does(pair):
             box.drain(30)
     with pair.box() as box:
         assert box.store.epochs() == {}
+
+
+def test_box_remembers_how_long_the_site_keeps_video_while_central_is_away(pair):
+    with pair.service() as service:
+        service.ingest.clerk.video_s = lambda catalogue: 86_400
+        with pair.box() as box:
+            commit_tracks(box, 1)
+            box.drain(30)
+    with pair.box() as box:
+        assert box.store.video_s == 86_400

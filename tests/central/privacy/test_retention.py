@@ -9,7 +9,7 @@ from camtrail_central.cases.views import case_view
 from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.numbering import resolve
 from camtrail_central.privacy import clock, expiry, retention, upkeep
-from camtrail_central.privacy.retention import RETENTION, Retention, box_keep_s, doubt
+from camtrail_central.privacy.retention import RETENTION, Retention, box_keep_s, box_video_s, doubt
 from camtrail_central.search.coverage import gaps
 from camtrail_central.search.forms import Filters
 from camtrail_central.search.scope import Scope
@@ -139,7 +139,7 @@ def test_embeddings_expire_first_and_journeys_stay(site):
     assert site.archive.thumbnail(first) == look.thumbnail
     assert site.person(first) == site.person(second)
     assert site.indexed() == {first, second}
-    assert box_keep_s(site.catalogue) == 3 * 86_400
+    assert (box_keep_s(site.catalogue), box_video_s(site.catalogue)) == (3 * 86_400, 30 * 86_400)
 
 
 def test_expiry_that_is_cut_short_is_finished_next_time(site):
