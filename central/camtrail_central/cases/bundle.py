@@ -26,7 +26,7 @@ from camtrail_central.views import iso
 from camtrail_models.detector import Detector
 from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
-from camtrail_wire.reels import Span
+from camtrail_wire.reels import GAP_MS, Span, clipped, holes
 
 MOST_VIDEO_MS = 2 * 3_600_000
 
@@ -124,7 +124,9 @@ def write_bundle(
                     clip = Clip(iso(span_ms[0]), iso(span_ms[1]), None, str(error))
                 else:
                     summed.add(name, file)
-                    lacking = str(made.missing) if made.missing else None
+                    own_ms = clipped([span_ms], item.span_ms)  # less its margins
+                    whole = not any(holes(made.covered_ms, each, GAP_MS) for each in own_ms)
+                    lacking = str(made.missing) if made.missing and not whole else None
                     clip = Clip(iso(made.span_ms[0]), iso(made.span_ms[1]), name, lacking)
             clips.setdefault(item.id, []).append(clip)
         summed.add("report.html", _report(archive, order, case, clips))

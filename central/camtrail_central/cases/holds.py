@@ -18,6 +18,7 @@ from camtrail_central.video import kept
 from camtrail_central.video.overlays import tracks_in
 from camtrail_wire.database import transaction
 from camtrail_wire.path import Path
+from camtrail_wire.reels import clipped, holes
 
 HELD = "case_id IN (SELECT id FROM cases WHERE held)"
 
@@ -39,7 +40,10 @@ def release(archive: Archive, case: int) -> None:
 def keep_video(catalogue: sqlite3.Connection, items: list[Item]) -> None:
     for item in items:
         for span_ms in item.video_ms:
-            kept.keep(catalogue, item.camera, span_ms, item.holder)
+            # Margins are kept apart, so that the loss of one is not taken for the item's.
+            own_ms = clipped([span_ms], item.span_ms)
+            for part_ms in (*holes(own_ms, span_ms), *own_ms):
+                kept.keep(catalogue, item.camera, part_ms, item.holder)
 
 
 def copy_evidence(archive: Archive, items: list[Item]) -> None:

@@ -151,9 +151,13 @@ def item_in(archive: Archive, case: int, number: int) -> Item:
 
 def remove_item(archive: Archive, case: int, number: int) -> None:
     with transaction(archive.catalogue):
-        if get_open(archive, case).held:
-            raise CamtrailError(f"Case {case} is on hold, so nothing can be taken out of it.")
+        _require_unheld(archive, case)
         drop_items(archive.catalogue, [item_in(archive, case, number)])
+
+
+def _require_unheld(archive: Archive, case: int) -> None:
+    if get_open(archive, case).held:
+        raise CamtrailError(f"Case {case} is on hold, so nothing can be taken out of it.")
 
 
 def drop_items(catalogue: sqlite3.Connection, gone: list[Item]) -> None:
@@ -192,5 +196,7 @@ def add_note(archive: Archive, case: int, item: int | None, who: str, text: str)
 
 def remove_note(archive: Archive, case: int, number: int) -> None:
     query = "DELETE FROM case_notes WHERE case_id = ? AND id = ?"
-    if not archive.catalogue.execute(query, (get_open(archive, case).id, number)).rowcount:
-        raise NotFoundError(f"Case {case} has no note {number}.")
+    with transaction(archive.catalogue):
+        _require_unheld(archive, case)
+        if not archive.catalogue.execute(query, (case, number)).rowcount:
+            raise NotFoundError(f"Case {case} has no note {number}.")

@@ -10,6 +10,9 @@ from camtrail_central.cases import holds, store
 from camtrail_central.cases.store import Case, Item, ItemKind
 from camtrail_central.video import kept
 from camtrail_central.views import iso
+from camtrail_wire.reels import Span
+
+Video = Literal["not_held", "copying", "kept", "lacking"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class ItemView:
     thumbnail: str | None
     expired: bool
     """Its tracks or its event are neither in the archive nor held."""
-    video: Literal["not_held", "copying", "kept", "lacking"]
+    video: Video
     video_reason: str | None
     added_by: str
     added: str
@@ -79,8 +82,8 @@ def case_view(archive: Archive, number: int) -> CaseView:
 
 def _item_view(archive: Archive, case: Case, item: Item) -> ItemView:
     people, keeps = archive.people_of(item.tracks), kept.keeps_of(archive.catalogue, item.holder)
+    keeps = [each for each in keeps if not (each.done and _is_margin(each.span_ms, item))]
     reason = next((each.reason for each in keeps if each.reason), None)
-    copied = all(each.done for each in keeps)
     pictured = holds.picture(archive, item)
     there = archive.catalogue.execute(
         f"""SELECT 1 FROM sightings WHERE track {AMONG}
@@ -97,12 +100,20 @@ def _item_view(archive: Archive, case: Case, item: Item) -> ItemView:
         why=why,
         thumbnail=f"/api/cases/{case.id}/items/{item.id}/thumbnail" if pictured else None,
         expired=bool(item.tracks or item.event) and not (there or why or pictured),
-        video=("lacking" if reason else "kept")
-        if keeps and copied
-        else "copying"
-        if keeps
-        else "not_held",
+        video=_video(keeps),
         video_reason=reason,
         added_by=item.added_by,
         added=iso(item.added_ms),
     )
+
+
+def _is_margin(span_ms: Span, item: Item) -> bool:
+    return span_ms[0] < item.span_ms[0] or span_ms[1] > item.span_ms[1]
+
+
+def _video(keeps: list[kept.Keep]) -> Video:
+    if not keeps:
+        return "not_held"
+    if not all(each.done for each in keeps):
+        return "copying"
+    return "lacking" if any(each.reason for each in keeps) else "kept"

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import zipfile
 from contextlib import closing
+from datetime import datetime, timedelta
 
 import av
 import numpy as np
@@ -86,15 +87,39 @@ def test_case_exists_only_for_those_who_see_all_its_cameras(central, investigato
 
 
 def test_closed_case_takes_nothing_and_held_case_loses_nothing(investigator, person):
-    url = new_case(investigator, person=person["person"])
-    item = investigator.put(f"{url}/hold").json()["items"][0]["id"]
-    assert "on hold" in investigator.delete(f"{url}/items/{item}").json()["detail"]
+    url = new_case(investigator, person=person["person"], note="Came in first.")
+    case = investigator.put(f"{url}/hold").json()
+    for part in ("items", "notes"):
+        refused = investigator.delete(f"{url}/{part}/{case[part][0]['id']}")
+        assert "on hold" in refused.json()["detail"]
+    assert investigator.get(url).json()["notes"] == case["notes"]
     assert "on hold" in investigator.delete(url).json()["detail"]
     assert investigator.patch(url, json={"closed": True, "name": "done"}).json()["held"]
     assert "closed" in investigator.post(f"{url}/notes", json={"text": "x"}).json()["detail"]
     investigator.delete(f"{url}/hold")
     assert investigator.delete(url).status_code == 204
     assert investigator.get(url).status_code == 404
+
+
+@pytest.mark.parametrize(("from_s", "video"), [(0, "kept"), (-5, "lacking")])
+def test_item_lacks_video_only_if_more_than_its_margin_is_missing(
+    investigator, person, from_s, video
+):
+    seen = person["sightings"][0]
+    watched = investigator.get(f"/api/cameras/{seen['camera']}/spans").json()["watched"][0]
+    start, end = (
+        (datetime.fromisoformat(watched["start"]) + timedelta(seconds=at_s)).isoformat()
+        for at_s in (from_s, 2)
+    )
+    url = new_case(
+        investigator, camera=seen["camera"], start=start, end=end, tracks=[seen["track"]]
+    )
+    investigator.put(f"{url}/hold")
+    eventually(lambda: investigator.get(url).json()["items"][0]["video"] != "copying")
+    assert investigator.get(url).json()["items"][0]["video"] == video
+    report = exported(investigator, url, blur=False).read("report.html").decode()
+    assert ("is missing" in report) == (video == "lacking")
+    investigator.delete(f"{url}/hold")
 
 
 @pytest.mark.parametrize(

@@ -51,11 +51,8 @@ export async function oneCase(view, id) {
         api.delete(`${route}/notes/${note.id}`).then(show),
       ),
     removeItem: (item) =>
-      confirm(
-        "Remove this from the case?",
-        "Its notes go with it, and so does any copy that the hold has made.",
-        "Remove",
-        () => api.delete(`${route}/items/${item.id}`).then(show),
+      confirm("Remove this from the case?", "Its notes go with it.", "Remove", () =>
+        api.delete(`${route}/items/${item.id}`).then(show),
       ),
     note: (item) =>
       ask({
@@ -67,9 +64,8 @@ export async function oneCase(view, id) {
         action: ({ text }) => api.post(`${route}/notes`, { text, item: item.id }).then(show),
       }),
   };
-  const showItems = listing(items, (item) =>
-    item ? itemEntry(route, item, item.closed ? null : changes) : none,
-  );
+  const allowed = ({ closed, held }) => (closed ? {} : held ? { note: changes.note } : changes);
+  const showItems = listing(items, (item) => (item ? itemEntry(route, item, allowed(item)) : none));
 
   async function addNote() {
     if (!writing.reportValidity()) return;
@@ -141,12 +137,12 @@ export async function oneCase(view, id) {
     const notesOf = Map.groupBy(told.notes, (note) => note.item);
     showItems(
       told.items.length
-        ? told.items.map((item) => ({ ...item, closed, notes: notesOf.get(item.id) ?? [] }))
+        ? told.items.map((item) => ({ ...item, closed, held, notes: notesOf.get(item.id) ?? [] }))
         : [null],
     );
     fill(
       notes,
-      notesOf.get(null)?.map((note) => noteEntry(note, closed ? null : changes)) ??
+      notesOf.get(null)?.map((note) => noteEntry(note, allowed(told))) ??
         (closed && h("p.muted", "None.")),
     ).hidden = !notes.firstChild;
     writing.hidden = closed;

@@ -51,12 +51,12 @@ async function playItem(route, item) {
   shown.element.querySelector("button").focus();
 }
 
-/** With no `changes`, as in a closed case, there is nothing to press. */
+/** There is a button only for each of the `changes` that the case allows. */
 export const noteEntry = (note, changes) =>
   h(
     "div.note",
     h("div.grow", h("p", note.text), h("small.muted", `${note.who} · ${when(note.time)}`)),
-    changes &&
+    changes.removeNote &&
       button("Remove note", () => changes.removeNote(note), {
         icon: "close",
         kind: "small quiet",
@@ -88,13 +88,14 @@ export const itemEntry = (route, item, changes) =>
       h("p.muted", item.video_reason),
       item.notes.map((note) => noteEntry(note, changes)),
     ),
-    changes &&
+    changes.note &&
       actions(
         button("Note", () => changes.note(item), { icon: "note", kind: "small" }),
-        button("Remove from case", () => changes.removeItem(item), {
-          icon: "trash",
-          kind: "small danger",
-          bare: true,
-        }),
+        changes.removeItem &&
+          button("Remove from case", () => changes.removeItem(item), {
+            icon: "trash",
+            kind: "small danger",
+            bare: true,
+          }),
       ),
   );
