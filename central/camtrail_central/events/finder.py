@@ -32,6 +32,7 @@ class Finder:
     def __init__(self, scenes: Scenes, searches: Searches) -> None:
         self.scenes, self._searches = scenes, searches
         self._catalogue = scenes.archive.catalogue
+        self._searched: dict[tuple[str, int], things.Searched] = {}
 
     def in_tracks(
         self, standing: Standing, cameras: set[str], span_ms: Span, index: Callable[[], Index]
@@ -140,10 +141,13 @@ class Finder:
                 default=time_ms + things.LONGEST_MS,
             )
             reached_ms = self.scenes.watched_until(camera, time_ms)
+            searched = self._searched.setdefault((camera, time_ms), {})
             outcome, alarmed = things.abandonment(
-                change, who, timers, people, min(gone_ms, reached_ms)
+                change, who, timers, people, min(gone_ms, reached_ms), searched
             )
-            yield outcome, alarmed or gone_ms <= reached_ms
+            if final := alarmed or gone_ms <= reached_ms:
+                del self._searched[camera, time_ms]
+            yield outcome, final
 
     def _no_entries(
         self, watch: forms.NoEntryWatch, camera: str, time_ms: int

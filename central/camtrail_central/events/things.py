@@ -27,9 +27,12 @@ HEIR_REACH, HEIR_REACH_AT_BORDER = 2.5, 1.0
 BEFORE_MS, AFTER_MS, BREAK_MS = 10_000, 2000, 3000
 MOVED_MS, MOVED_REACH = 8000, 2.0
 LONGEST_MS, PAGE_MS = 12 * 3_600_000, 600_000
+SETTLED_MS = 180_000  # by then no track that began earlier is still on its way to central
 
 People = Callable[[int, int], list[Walk]]
 """Those in the camera at any time from the one to the other, in the order that they came."""
+Searched = dict[int, int]
+"""For each lost track, the time up to which nobody has taken up where it ended."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -91,11 +94,14 @@ def handler(change: Changed, others: list[Changed], people: People) -> Walk | No
 
 
 def abandonment(
-    change: Changed, owner: Walk, timers: Timers, people: People, until_ms: int
+    change: Changed, owner: Walk, timers: Timers, people: People, until_ms: int, searched: Searched
 ) -> tuple[Finding | None, bool]:
-    """What has come of the thing by `until_ms`, and whether that has reached the alarm."""
+    """What has come of the thing by `until_ms`, and whether that has reached the alarm.
+
+    An owner may sit for hours. Given the same `searched` again, it reads only what is new.
+    """
     keepers = [owner]
-    owners, free_ms = _attendance(change, owner, change.time_ms, people, until_ms)
+    owners, free_ms = _attendance(change, owner, change.time_ms, people, until_ms, searched)
     found = None
     while free_ms < until_ms:
         alarm_ms = free_ms + round(1000 * timers.alarm_s)
@@ -111,14 +117,14 @@ def abandonment(
         if stop is None or stop[1] > end_ms:
             break
         keepers.append(stop[0])
-        free_ms = max(_attendance(change, *stop, people, until_ms)[1], free_ms + 1)
+        free_ms = max(_attendance(change, *stop, people, until_ms, searched)[1], free_ms + 1)
     return found, False
 
 
-def heir(walk: Walk, people: People, until_ms: int) -> Walk | None:
-    """The track that takes up where this one was lost."""
+def heir(walk: Walk, people: People, until_ms: int, from_ms: int = 0) -> Walk | None:
+    """The track that takes up where this one was lost. None does before `from_ms`."""
     end_ms = walk.track.end_ms
-    for since_ms in range(end_ms, until_ms + 1, PAGE_MS):
+    for since_ms in range(max(end_ms, from_ms), until_ms + 1, PAGE_MS):
         for other in people(since_ms, min(since_ms + PAGE_MS, until_ms)):
             if (
                 other.track.start_ms > end_ms - 1000
@@ -146,7 +152,7 @@ def _step(earlier: Walk, later: Walk) -> float:
 
 
 def _attendance(
-    change: Changed, walk: Walk, since_ms: int, people: People, until_ms: int
+    change: Changed, walk: Walk, since_ms: int, people: People, until_ms: int, searched: Searched
 ) -> tuple[list[Walk], int]:
     """The tracks of somebody who is with the thing, and when they are first well away."""
     chain = [walk]
@@ -159,7 +165,12 @@ def _attendance(
             return chain, until_ms
         # Whoever is lost at rest has sat down, and is there until somebody gets up from that spot.
         seated = walk.speed[-3:].min() < HALTED_SPEED and not walk.clipped[-1]
-        following = heir(walk, people, until_ms if seated else min(end_ms + BREAK_MS, until_ms))
+        if seated:
+            following = heir(walk, people, until_ms, searched.get(walk.track.id, 0))
+            vain_ms = following.track.start_ms if following else until_ms
+            searched[walk.track.id] = min(vain_ms, until_ms - SETTLED_MS)
+        else:
+            following = heir(walk, people, min(end_ms + BREAK_MS, until_ms))
         if following is None:
             return chain, until_ms if seated else max(end_ms, since_ms)
         chain.append(walk := following)

@@ -3,6 +3,7 @@
 import pytest
 
 from camtrail_central.events import views
+from camtrail_central.events.scenes import Scenes
 from camtrail_central.search.forms import Area
 from camtrail_central.search.saved import save_area
 from support.office import BAG, OWNER, change, seconds
@@ -71,6 +72,23 @@ def test_owner_who_gets_up_after_an_hour_and_goes_has_abandoned_it(office):
     tracks, (event,) = left(office, sits, goes, until_s=4000)
     assert event.tracks == tracks[::-1]
     assert seconds(event.start) == pytest.approx(3604, abs=1)
+
+
+def test_hours_through_which_an_owner_has_sat_are_not_read_again(office, monkeypatch):
+    passers = [[(at, 0.01, 0.8), (at + 10, 0.99, 0.8)] for at in (100, 2000, 5000)]
+    assert left(office, [*OWNER[:2], (30, 0.48, 0.7)], *passers, until_s=7000)[1] == []
+    walks, read_ms = Scenes.walks, []
+
+    def counted(scenes, camera, kinds, since_ms, until_ms):
+        read_ms.append(until_ms - since_ms)
+        return walks(scenes, camera, kinds, since_ms, until_ms)
+
+    monkeypatch.setattr(Scenes, "walks", counted)
+    office.add((7010, 0.48, 0.7), (7016, 0.99, 0.7))
+    office.watch(7000, 7100)
+    (event,) = office.events("abandoned_object")
+    assert seconds(event.start) == pytest.approx(7014, abs=1)
+    assert 0 < sum(read_ms) < 3_600_000
 
 
 @pytest.mark.parametrize(
