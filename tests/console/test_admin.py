@@ -24,6 +24,9 @@ def test_new_account_signs_in_by_its_link_and_the_audit_log_tells_of_it(console,
     expect(page.get_by_role("row", name="guard-1")).to_contain_text("generated-2Disabled")
 
     page.get_by_role("link", name="guard-1").click()
+    read = page.get_by_role("cell", name="read", exact=True)
+    expect(page.locator("tbody")).to_contain_text("search.phrase")
+    expect(read).to_have_count(0)
     page.get_by_role("combobox", name="What").select_option("search")
     expect(page.locator("tbody tr td:last-child")).to_have_text([HOSTILE])
     with page.expect_download() as download:

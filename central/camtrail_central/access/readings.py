@@ -31,11 +31,18 @@ class Readings:
 
     def note(self, actor: audit.Actor, action: str, path: str) -> None:
         with self._lock:
-            if time.monotonic() - self._since_s > REPEAT_S:
-                self._lately, self._since_s = set(), time.monotonic()
-            if (key := hash((actor, action, path))) not in self._lately:
+            if not self._is_repeat(key := hash((actor, action, path))):
                 self._lately.add(key)
                 self._waiting[actor, action].append(path[:MOST_PATH_CHARACTERS])
+
+    def record(self, actor: audit.Actor, action: str, **what: str) -> None:
+        """For what is polled and yet deserves an entry of its own, which is written at once."""
+        with self._lock:
+            if self._is_repeat(key := hash((actor, action, *what.values()))):
+                return
+        audit.record(self._folder, actor, action, what)
+        with self._lock:
+            self._lately.add(key)
 
     @contextmanager
     def flushing(self) -> Iterator[None]:
@@ -52,6 +59,11 @@ class Readings:
         finally:
             stop.set()
             thread.join()
+
+    def _is_repeat(self, key: int) -> bool:
+        if time.monotonic() - self._since_s > REPEAT_S:
+            self._lately, self._since_s = set(), time.monotonic()
+        return key in self._lately
 
     def _flush(self) -> None:
         with self._lock:

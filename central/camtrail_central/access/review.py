@@ -27,6 +27,9 @@ class Selection(Table):
     action: Text | None = Field(
         default=None, description="One action, or all that begin with these dotted words."
     )
+    without: Text | None = Field(
+        default=None, description="An action to leave out, such as `read`."
+    )
     case: Text | None = None
     text: Text | None = Field(
         default=None, description="Anywhere in what was done, or in the reason."
@@ -65,6 +68,7 @@ def entries(catalogue: sqlite3.Connection, selection: Selection, limit: int) -> 
     conditions = {
         "who = :who": selection.who,
         "instr(action || '.', :action || '.') = 1": selection.action,
+        "action != :without": selection.without,
         "stated_case = :case": selection.case,
         "instr(lower(what || ' ' || coalesce(reason, '')), lower(:text))": selection.text,
         "time_ms >= :since": selection.since,

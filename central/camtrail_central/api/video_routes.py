@@ -87,6 +87,7 @@ def _span(start: datetime | None, end: datetime | None) -> Span:
 )
 async def snapshot(
     caller: Viewer,
+    context: Shared,
     desk: AtDesk,
     sources: Found,
     camera: str,
@@ -97,8 +98,12 @@ async def snapshot(
 
     def take() -> Response:
         _require(caller, sources, camera)
-        if at or size != "tile":
+        if at:
             caller.audit("view.snapshot", camera=camera, at=at)
+        elif size != "tile":
+            caller.require_reason()
+            context.readings.record(caller.actor, "view.snapshot", camera=camera)
+            caller.audited = True
         which = camera, to_ms(at) if at else None, SIDES[size]
         try:
             still = desk.playback.snapshots.of(sources, *which, for_masks=caller.role == "admin")

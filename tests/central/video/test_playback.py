@@ -124,6 +124,20 @@ def test_video_answers_ranges_and_only_for_whoever_asked(central, walkers):
         assert [row[0] for row in catalogue.execute(query, (viewer.name,))] == ["view.clip"]
 
 
+def test_large_picture_that_is_polled_is_logged_once(central, walkers):
+    viewer, admin = central.client("viewer"), central.client()
+    viewer.get("/api/cameras")
+    for _ in range(3):
+        viewer.get(f"/api/cameras/{walkers[0].stem}/snapshot?size=large").raise_for_status()
+
+    def actions(**query):
+        entries = admin.get("/api/audit", params={"who": viewer.name, **query}).json()
+        return [entry["action"] for entry in entries if entry["action"] != "sign_in"]
+
+    eventually(lambda: "read" in actions())
+    assert actions(without="read") == ["view.snapshot"]
+
+
 def test_film_shows_a_journey_in_the_cameras_that_the_caller_may_see(central, walkers):
     viewer, cameras = central.client("viewer"), [video.stem for video in walkers]
     person = next(p["person"] for p in viewer.get("/api/people").json() if p["cameras"] == cameras)
@@ -152,7 +166,9 @@ def test_chromium_shows_each_frame_of_a_recording_at_its_time(tmp_path):
         def clip(camera):
             return viewer.get(f"/api/cameras/{camera}/clip", params=between(3.5, 9)).json()
 
-        assert clip("libx264")["gone"]["cause"] == "file_moved"
+        gone = clip("libx264")["gone"]
+        assert gone["cause"] == "file_moved"
+        assert tmp_path.name not in gone["reason"]
         camtrail("index", videos[0], "--site", site)
         for camera in ("libx264", "libx265"):
             video = clip(camera)["video"]

@@ -13,6 +13,8 @@ import { copyable } from "./secrets.js";
 
 const PAGE = 100;
 const ACTIONS = {
+  "": "All but routine reading",
+  all: "Everything",
   search: "Searches",
   view: "Viewings",
   follow: "Follows",
@@ -27,7 +29,7 @@ const ACTIONS = {
   account: "Accounts",
   token: "Tokens",
   camera: "Cameras",
-  read: "Other reading",
+  read: "Routine reading",
 };
 const WORRYING = /failed|refused|unblurred|erase/;
 
@@ -67,14 +69,19 @@ export async function audit(view) {
     "form.row.ends",
     { onchange: show, onsubmit: (event) => event.preventDefault() },
     field("Who", h("input", { ...given("who"), size: 12 })),
-    field("What", select([["", "Everything"], ...Object.entries(ACTIONS)], given("action"))),
+    field("What", select(Object.entries(ACTIONS), given("action"))),
     field("Case", h("input", { ...given("case"), size: 12 })),
     field("Containing", h("input", { ...given("text"), size: 14 })),
     scope.elements,
   );
 
   const typed = () => Object.fromEntries(new FormData(form));
-  const selection = () => ({ ...typed(), ...scopeNow(scope) });
+
+  function selection() {
+    const { action, ...others } = typed();
+    const which = action === "all" ? {} : action ? { action } : { without: "read" };
+    return { ...others, ...which, ...scopeNow(scope) };
+  }
 
   function show() {
     const asked = selection();
