@@ -118,7 +118,7 @@ def settle(archive: Archive, patience_s: float) -> bool:
             return True
         try:
             with _matching_lock(archive.folder, 0):
-                from camtrail_central.people import upkeep  # scipy is slow to load
+                from camtrail_central.people import upkeep  # OpenCV is slow to load
 
                 upkeep.settle(archive)
                 return True

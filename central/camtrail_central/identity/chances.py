@@ -4,27 +4,37 @@ Each node is in at most one pair. A pair's `evidence` is its log odds, were it a
 """
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from camtrail_models.arrays import Floats, Integers, Mask
+from camtrail_models.assignment import assign
 
 MOST_TURNS = 200
 
 
 def best_matching(left: Integers, right: Integers, evidence: Floats) -> Mask:
-    """Which pairs it holds. Each left node has a right one to itself, which stands for no match."""
-    worthwhile = evidence > 0
-    if not worthwhile.any():
-        return worthwhile
-    lefts = np.arange(left.max() + 1)
-    rows = np.concatenate([left[worthwhile], lefts]).astype(np.int32)
-    columns = np.concatenate([right[worthwhile], right.max() + 1 + lefts]).astype(np.int32)
-    # Whole numbers, as rounding errors can keep the solver from ending.
-    gains = 1 + np.concatenate([np.ceil(1000 * evidence[worthwhile]), np.zeros(len(lefts))])
-    _, partners = min_weight_full_bipartite_matching(csr_array((gains, (rows, columns))), True)
-    best: Mask = partners[left] == right
+    """Which pairs it holds. One that outweighs its best rivals on both sides needs no solver."""
+    gains = np.maximum(evidence, 0)
+    best = gains > _best_rival(left, gains) + _best_rival(right, gains)
+    rest = np.flatnonzero((gains > 0) & ~np.isin(left, left[best]) & ~np.isin(right, right[best]))
+    rows, columns = (np.unique(side[rest], return_inverse=True)[1] for side in (left, right))
+    table = np.zeros((rows.max(initial=0) + 1, columns.max(initial=0) + 1))
+    table[rows, columns] = gains[rest]
+    partners = np.full(len(table), -1)
+    for row, column in assign(table):
+        partners[row] = column
+    best[rest] = partners[rows] == columns
     return best
+
+
+def _best_rival(nodes: Integers, gains: Floats) -> Floats:
+    """For each pair, the greatest gain of any other at its node."""
+    order = np.lexsort((-gains, nodes))
+    ordered, own = nodes[order], gains[order]
+    first = ordered.searchsorted(ordered)
+    second = np.append(own[1:] * (ordered[1:] == ordered[:-1]), 0)[first]
+    rivals = np.empty(len(nodes))
+    rivals[order] = np.where(first == np.arange(len(nodes)), second, own[first])
+    return rivals
 
 
 def chances(left: Integers, right: Integers, evidence: Floats) -> Floats:

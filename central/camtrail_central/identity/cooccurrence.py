@@ -5,9 +5,8 @@ stripe in one camera and the second in that stripe in the other: white here may 
 """
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp
 
+from camtrail_central.identity.descent import minimised
 from camtrail_central.identity.layout import PairModel
 from camtrail_central.identity.looks import Looks
 from camtrail_central.identity.visits import Visits
@@ -18,7 +17,7 @@ from camtrail_wire.vectors import unit
 FEWEST_PAIRS, MOST_PAIRS = 30, 500
 PENALTY = 1.0
 HALF_SHARE = 0.7  # how free each half of the body is to change in its own way
-BALANCING_TURNS = 10
+BALANCING_TURNS, FITTING_TURNS = 10, 25
 ANY_CAMERAS = "", ""
 """Those of the model in which words stand alone, for two tracks of different embedders."""
 SAME_SPREADS = 1.5  # by how many of the strangers' spreads one person's words are more alike
@@ -65,11 +64,11 @@ def fit_pair_model(
         return value, slope + PENALTY * values
 
     start = np.zeros(STRIPES + shares.shape[1] * WORDS**2)
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25}).x
+    best = minimised(loss, start, FITTING_TURNS)
     # Strangers' likelihood ratios must still average what they did, or chances would drift.
     strangers = ~np.eye(count, dtype=bool)
-    offset = logsumexp((base + scores_of(best))[strangers]) - logsumexp(base[strangers])
-    return PairModel(*cameras, weights_of(best), *means, float(offset))
+    now, before = (np.logaddexp.reduce(s[strangers]) for s in (base + scores_of(best), base))
+    return PairModel(*cameras, weights_of(best), *means, float(now - before))
 
 
 def pair_evidence(model: PairModel, first: Floats, second: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from camtrail_central.identity.layout import Gate
+from camtrail_central.identity.mixtures import Mixture
 from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers
 
@@ -26,20 +27,17 @@ def _fit(camera: str, points: Floats) -> list[Gate]:
     most = min(MOST_GATES, len(points) // POINTS_PER_GATE)
     if most < 2:
         return [Gate(camera)]
-    from sklearn.mixture import GaussianMixture  # slow to import, and seldom needed
-
     tried = []
-    for count in range(1, min(most, len(np.unique(points, axis=0))) + 1):
-        mixture = GaussianMixture(
-            count, reg_covar=SMALLEST_SPREAD**2, tol=0.01, init_params="k-means++", random_state=0
-        ).fit(points)
-        tried.append((mixture.bic(points), count, mixture))
+    for count in range(1, min(most, len(set(map(tuple, points.tolist())))) + 1):
+        mixture = Mixture.fitted(points, count, SMALLEST_SPREAD)
+        tried.append((mixture.criterion(points), count, mixture))
         if count - min(tried)[1] >= 2:
             break
     best = min(tried)[2]
+    parts = best.centres.tolist(), best.covariances.tolist(), best.weights.tolist()
     return [
-        Gate(camera, tuple(mean.tolist()), tuple(spread.ravel()[[0, 1, 3]].tolist()), float(weight))
-        for mean, spread, weight in zip(best.means_, best.covariances_, best.weights_, strict=True)
+        Gate(camera, tuple(centre), tuple(covariance), weight)
+        for centre, covariance, weight in zip(*parts, strict=True)
     ]
 
 
@@ -51,12 +49,8 @@ def locate(gates: list[Gate], visits: Visits, feet: Floats) -> tuple[Integers, F
         of_camera.setdefault(each.camera, []).append(number)
     for camera, rows in runs(visits.camera):
         numbers = of_camera[visits.cameras[camera]]
-        x, y = np.moveaxis(feet[rows, None] - [gates[n].centre for n in numbers], -1, 0)
-        xx, xy, yy = np.transpose([gates[n].covariance for n in numbers])
-        volume = xx * yy - xy**2
-        distance = (yy * x**2 - 2 * xy * x * y + xx * y**2) / volume
-        scale = [gates[n].weight for n in numbers] / (2 * np.pi * np.sqrt(volume))
-        logs = np.log(scale) - distance / 2
+        own = [(gates[n].weight, gates[n].centre, gates[n].covariance) for n in numbers]
+        logs = Mixture(*map(np.array, zip(*own, strict=True))).log_densities(feet[rows])
         gate[rows] = np.take(numbers, logs.argmax(axis=1))
         density[rows] = 0.3 + 0.7 * np.exp(logs).sum(axis=1)
     return gate, density

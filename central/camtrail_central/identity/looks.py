@@ -5,9 +5,10 @@ camera's own tint is subtracted, and the scale is learned on the site: tracks in
 are strangers, and matched tracks are not.
 """
 
+import math
+
 import numpy as np
 from msgspec.structs import astuple, replace
-from scipy.special import ndtr
 
 from camtrail_central.identity.layout import Likeness, LookScale
 from camtrail_central.identity.visits import Visits
@@ -21,6 +22,7 @@ HALF_CENTRED_PEOPLE = 2.5
 DAMPED_AXES, DAMPED_SHARE = 32, 0.05
 SAME_KNEE = 0.25  # one person's upper tail falls this share as steeply as that of strangers
 KNEES = np.linspace(1, 4, 13)
+_BELOW_KNEES = np.array([1 - math.erfc(knee / 2**0.5) / 2 for knee in KNEES])
 MOST_SHOTS = 8.0
 """The shots of one track are so alike that more than this add nothing."""
 
@@ -193,7 +195,7 @@ def _with_strangers(prior: Likeness, z: Floats, weights: Floats) -> Likeness:
     same_mean = prior.same_mean + mean - prior.other_mean
     deviations = ((z - mean) / spread)[weights > 0, None]
     cost = weights[weights > 0] @ _surprise(deviations, KNEES) + weights.sum() * np.log(
-        ndtr(KNEES) + np.exp(-(KNEES**2) / 2) / (KNEES * np.sqrt(2 * np.pi))
+        _BELOW_KNEES + np.exp(-(KNEES**2) / 2) / (KNEES * np.sqrt(2 * np.pi))
     )
     knee = KNEES[np.argmin(cost + ((KNEES - prior.knee) / 0.4) ** 2)]
     return Likeness(mean, float(spread), same_mean, prior.same_spread, float(knee))

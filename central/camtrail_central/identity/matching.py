@@ -8,7 +8,6 @@ that they make have better looks, and the rest is matched again with those.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from camtrail_central.identity.candidates import successions
 from camtrail_central.identity.chances import best_matching, chances
@@ -138,7 +137,7 @@ def _weigh(
     _, starts = np.unique(b[rows], return_inverse=True)
     chance = np.clip(chances(ends, starts, evidence[rows]), 1e-9, 1 - 1e-9)
     chosen = best_matching(ends, starts, evidence[rows])
-    rivals = logit(chance) - look[rows] - edges.timing[rows]
+    rivals = np.log(chance / (1 - chance)) - look[rows] - edges.timing[rows]
     parts = np.column_stack([chance, look[rows], edges.timing[rows], rivals]).tolist()
     return [
         (Hop(int(a[rows[at]]), int(b[rows[at]]), *parts[at]), bool(chosen[at]))
