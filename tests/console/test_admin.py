@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from camtrail_central import enrolment
+from support.command import camtrail
 from support.pressing import HOSTILE, enter, press, submit
 
 
@@ -95,3 +97,21 @@ def test_retention_policies_and_boxes_are_changed_from_their_tabs(console):
 
     page.get_by_role("link", name="Outlets").click()
     expect(page.get_by_text("No outlets")).to_be_visible()
+
+
+def test_rollout_is_halted_resumed_and_rolled_back(console, central, tmp_path):
+    with central.catalogue() as catalogue:
+        enrolment.enrol(catalogue, b"k" * 32, ["roof"])
+    (file := tmp_path / "slower.toml").write_text("[analysis]\nrate_hz = 3")
+    camtrail("fleet", "push", "settings", file, "--site", central.site)
+    page = console("admin/rollouts")
+    row = page.get_by_role("row", name="rate_hz = 3")
+    for action, state in (("Halt", "Halted"), ("Resume", "Stage 1 of 3")):
+        press(page, action)
+        expect(row).to_contain_text(state)
+    row.get_by_role("button", name="Boxes").click()
+    expect(page.locator("dialog tbody tr")).to_have_text([(b"k" * 6).hex() + "away"])
+    press(page, "Close")
+    press(page, "Roll back")
+    submit(page, "Roll back")
+    expect(row).to_contain_text("Rolled back")

@@ -11,6 +11,7 @@ import { outlets } from "./outlets.js";
 import { people, tokens } from "./people.js";
 import { policies } from "./policies.js";
 import { retention } from "./retention.js";
+import { rollouts } from "./rollouts.js";
 
 const TABS = [
   { name: "people", label: "Accounts", icon: "people", build: people },
@@ -20,6 +21,7 @@ const TABS = [
   { name: "erasure", label: "Erase a person", icon: "trash", build: erasure },
   { name: "audit", label: "Audit log", icon: "list", build: audit },
   { name: "boxes", label: "Boxes", icon: "box", build: boxes },
+  { name: "rollouts", label: "Rollouts", icon: "refresh", build: rollouts },
   { name: "outlets", label: "Outlets", icon: "external", build: outlets },
 ];
 
