@@ -8,11 +8,11 @@ from pathlib import Path
 
 from camtrail_edge.analysis import Models
 from camtrail_edge.box import Box, store_path
-from camtrail_edge.uplink import Central
 from camtrail_edge.video.address import Address, is_live
 from camtrail_edge.video.camera import Camera
 from camtrail_edge.video.recording import Recording
 from camtrail_tools.appliance.watchdog import is_service, supervised
+from camtrail_tools.contacts import camera_of, central_of
 from camtrail_tools.indexing import run_all
 from camtrail_tools.local import known, local_box, read_video, summary, take_on, video_settings
 from camtrail_tools.output import counted, say
@@ -24,7 +24,6 @@ from camtrail_tools.updates.updater import Updater
 from camtrail_wire.cameras import camera_name
 from camtrail_wire.clock import utc_ms
 from camtrail_wire.errors import CamtrailError
-from camtrail_wire.keys import parse_key
 
 PARTING_PATIENCE_S = 2.0
 
@@ -72,19 +71,13 @@ def run_box(site: Site) -> None:
 
 
 def _run_box(site: Site, updater: Updater) -> None:
-    edge = site.settings.edge
-    if not edge.central or not edge.central_key:
-        raise CamtrailError(
-            f"Set `central` and `central_key` under [edge] in {site.settings_file}. "
-            "`camtrail central enrol` prints both."
-        )
-    central = Central(edge.central, parse_key(edge.central_key, "`central_key`"))
+    central = central_of(site)
     models, cameras = Models(site.detector, site.embedder), _from_settings(site)
     failures = _connect(cameras)
     # A box that has worked before outlasts its cameras' outages, and delivers meanwhile.
     if len(failures) == len(cameras) and not store_path(site.box).exists() and not is_service():
         raise failures[0]
-    box = Box(site.box, central, 86_400 * edge.keep_days, video_settings(site))
+    box = Box(site.box, central, 86_400 * site.settings.edge.keep_days, video_settings(site))
     with stop_on_signal() as stop, box, updater.attending(box, stop):
         box.delivery.add_done_callback(lambda _: stop.set())
         say(f"Watching {counted(len(cameras), 'camera')} for {central.address}. Ctrl-C stops.")
@@ -105,11 +98,8 @@ def _from_settings(site: Site) -> dict[str, Camera]:
         raise CamtrailError(f"There is no camera to watch: add one to {site.settings_file}.")
     cameras = {}
     for name, each in site.settings.cameras.items():
-        password = each.password.get_secret_value() if each.password else None
         try:
-            cameras[camera_name(name)] = Camera(
-                Address.parse(each.source.get_secret_value(), password)
-            )
+            cameras[camera_name(name)] = camera_of(each)
         except CamtrailError as error:
             raise CamtrailError(f"In {site.settings_file}, camera {name!r}: {error}") from None
     return cameras

@@ -12,6 +12,8 @@ from camtrail_edge.store import Store
 from camtrail_tools.appliance.aiming import BAD, GOOD, annotated
 from camtrail_tools.appliance.camera_checks import Load, judge_speed
 from camtrail_tools.appliance.doctor import judge_clock
+from camtrail_tools.site import Site
+from camtrail_tools.updates.journal import Choice, Journal, write_journal
 from camtrail_wire.setups import Setup
 from support.command import camtrail, free_port, running
 from support.footage import write_video
@@ -91,6 +93,11 @@ def test_central_that_is_down_is_told_from_one_with_another_key(central, tmp_pat
     assert "Start central" in down["link", None]["advice"]
     other = doctor(box_with(tmp_path, link, box_keys(tmp_path).public.hex(), {}), ok=False)
     assert "another central's" in other["link", None]["advice"]
+
+
+def test_doctor_judges_the_models_that_were_pushed(tmp_path):
+    write_journal(Site(tmp_path), Journal(running={"detector": Choice(7)}))
+    assert "updates/7/detector.toml" in doctor(tmp_path, ok=False)["settings", None]["found"]
 
 
 def test_unreadable_settings_are_a_line_of_the_report(tmp_path):

@@ -14,16 +14,15 @@ from msgspec import msgpack
 
 from camtrail_edge.analysis import Models
 from camtrail_edge.box import box_keys, store_path
-from camtrail_edge.link.connection import Central, Connection, LinkError, NotAdmittedError
+from camtrail_edge.link.connection import Connection, LinkError, NotAdmittedError
 from camtrail_edge.storage.boots import wall_offset_ms
-from camtrail_edge.video.address import Address
-from camtrail_edge.video.camera import Camera
 from camtrail_tools.appliance.camera_checks import check_cameras
 from camtrail_tools.appliance.checks import Check
+from camtrail_tools.contacts import camera_of, central_of
 from camtrail_tools.site import Site
+from camtrail_tools.updates.journal import PushedSite, read_journal
 from camtrail_wire.cameras import camera_name
 from camtrail_wire.errors import CamtrailError
-from camtrail_wire.keys import parse_key
 from camtrail_wire.setups import Setup
 
 PATIENCE_S = 5.0
@@ -35,6 +34,12 @@ SLOW_TRIP_MS = 500
 def examine(folder: Path, snapshots: Path) -> Iterator[Check]:
     try:
         site = Site(folder)
+        try:
+            pushed = read_journal(site).running
+        except CamtrailError as error:
+            pushed = {}
+            yield Check("settings", "warning", str(error), "Delete it, or the box takes no pushes.")
+        site = PushedSite(folder, pushed)
         settings, models = site.settings, Models(site.detector, site.embedder)
     except CamtrailError as error:
         yield Check("settings", "failed", str(error), "Correct that, and run this again.")
@@ -42,11 +47,8 @@ def examine(folder: Path, snapshots: Path) -> Iterator[Check]:
         return
     cameras = {}
     for name, each in settings.cameras.items():
-        password = each.password.get_secret_value() if each.password else None
         try:
-            cameras[camera_name(name)] = Camera(
-                Address.parse(each.source.get_secret_value(), password)
-            )
+            cameras[camera_name(name)] = camera_of(each)
         except CamtrailError as error:
             yield Check("camera", "failed", str(error), f"Correct {site.settings_file}.", name)
     if not settings.cameras:
@@ -61,13 +63,6 @@ def examine(folder: Path, snapshots: Path) -> Iterator[Check]:
         yield from check_cameras(cameras, setups, models, settings.analysis, snapshots)
     yield check_disk(site.folder)
     yield from _link_and_clock(site)
-
-
-def central_of(site: Site) -> Central:
-    edge = site.settings.edge
-    if not edge.central or not edge.central_key:
-        raise CamtrailError(f"{site.settings_file} lacks `central` or `central_key` under [edge].")
-    return Central(edge.central, parse_key(edge.central_key, "`central_key`"))
 
 
 def check_disk(folder: Path) -> Check:
@@ -115,7 +110,10 @@ def _link_and_clock(site: Site) -> Iterator[Check]:
         with Connection(central, box_keys(site.box)) as connection:
             offset_ms, round_trip_ms = connection.measure_clock(PATIENCE_S)
     except NotAdmittedError as error:
-        advice = "At central, run `camtrail provision` again with --box, and copy the new files."
+        advice = (
+            "At central, run `camtrail provision` again with --box, and copy the new files. "
+            "A box that had enrolled must be flashed first."
+        )
         yield Check("link", "failed", str(error), advice)
     except LinkError as error:
         yield _why_silent(central.address, str(error))

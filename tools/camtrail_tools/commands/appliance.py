@@ -197,7 +197,7 @@ def join(
     """Enrol this box with the one-time token on standard input. A first boot does this itself."""
     from camtrail_edge.box import box_keys
     from camtrail_edge.link import joining
-    from camtrail_tools.appliance.doctor import central_of
+    from camtrail_tools.contacts import central_of
     from camtrail_tools.site import Site
 
     place = Site(site)
