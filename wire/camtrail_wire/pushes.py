@@ -84,3 +84,5 @@ class Updates(Struct, frozen=True):
     """The serial of the last push of each kind that it has tried."""
     running: Annotated[dict[Name, Count], Meta(max_length=20)] = {}
     outcomes: Annotated[dict[Count, Outcome], Meta(max_length=2 * MAX_OUTCOMES)] = {}
+    signer: Annotated[bytes, Meta(max_length=32)] = b""
+    """The key that signing was handed over to. A central from an older backup would not know."""

@@ -117,15 +117,19 @@ def signed(
     if load.signer and (running := every(catalogue, "state = 'running'")):
         raise CamtrailError(f"Rollout {running[0].id} is under the old key. Let it finish first.")
     signer = next((e.push.load.signer for e in reversed(handed) if e.state == "done"), None)
+    # A restored backup forgets handovers and serials, and a clock may be set back. Boxes don't.
+    healths = (box.health for box in status.boxes(catalogue, utc_ms()) if box.health)
+    said = [health.updates for health in healths if health.updates]
+    forgotten = {updates.signer for updates in said} - {each.push.load.signer for each in handed}
+    if signer_of(seed) in forgotten:
+        signer = signer_of(seed)
     if signer_of(seed) != (signer or signer_of(own_seed(central_seed_file(folder)))):
         raise CamtrailError(
             f"The boxes trust only the key {signer.hex()[:16]}. Give its file as --key."
             if signer
             else "The boxes trust only central's key. `camtrail fleet push key` changes that."
         )
-    # A restored backup forgets serials, and a clock may be set back. The boxes do neither.
-    said = (box.health.updates for box in status.boxes(catalogue, utc_ms()) if box.health)
-    known = [s for updates in said if updates for s in updates.newest.values() if s < 2**52]
+    known = [s for updates in said for s in updates.newest.values() if s < 2**52]
     (last,) = catalogue.execute("SELECT coalesce(max(serial), 0) FROM rollouts").fetchone()
     offer = sign(Push(1 + max(utc_ms(), last, *known), central_key, load, *trial_s), seed)
     opened(offer, central_key, signer)

@@ -84,6 +84,8 @@ def _judged(rollout: Rollout, member: Member, box: Box, soaks: Soaks, now_ms: in
     push, outcome = rollout.push, _said(box).outcomes.get(rollout.push.serial)
     if outcome and outcome.state in ("recalled", "stuck"):
         return replace(member, state=outcome.state, why=outcome.why)
+    if outcome is None and member.state in ("trying", "soaking") and _said(box) is not _SILENT:
+        return replace(member, state="faltered", why="It has lost its record of this push.")
     if outcome is None or member.state in (*FAILED, "healthy"):
         return member
     if outcome.state == "healthy" and push.load.kind != "key":  # a key changes nothing that runs

@@ -1,14 +1,18 @@
 """How a rollout goes through a fleet of twenty."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from camtrail_central.fleet import rollouts, stages
 from camtrail_central.fleet.rollouts import Plan, Rollout
-from camtrail_central.fleet.status import Box, Camera
+from camtrail_central.fleet.status import Box, Camera, boxes
+from camtrail_wire.errors import CamtrailError
 from camtrail_wire.health import CameraHealth, Health
 from camtrail_wire.pushes import Load, Offer, Outcome, Push, Recall, Updates
+from camtrail_wire.signing import signer_of
+from support.command import eventually
 
 OFFER = Offer(7, b"", b"", b"")
 SOAK_S = 600
@@ -32,10 +36,10 @@ class Fleet:
 
     def orders(self, after_s=0):
         self.now_ms += 1000 * after_s
-        boxes = [self.box(n) for n in range(20)]
+        every = [self.box(n) for n in range(20)]
         for _ in range(4):
-            self.rollout = stages.step(self.rollout, boxes, self.soaks, self.now_ms)
-        return {n: o for n, box in enumerate(boxes) if (o := stages.order_for(box, [self.rollout]))}
+            self.rollout = stages.step(self.rollout, every, self.soaks, self.now_ms)
+        return {n: o for n, box in enumerate(every) if (o := stages.order_for(box, [self.rollout]))}
 
     def offered(self, after_s=0):
         return list(self.orders(after_s))
@@ -96,6 +100,14 @@ def test_box_that_fails_where_it_cannot_say_so_halts_it(fleet, outcome, fault, w
     assert why in fleet.rollout.why
 
 
+def test_box_that_forgets_its_trial_halts_it_and_is_not_awaited_for_good(fleet):
+    fleet.outcomes[fleet.offered()[0]] = "trying"
+    fleet.offered()
+    fleet.outcomes.clear()
+    fleet.offered()
+    assert (fleet.rollout.state, fleet.rollout.members["0"].state) == ("halted", "faltered")
+
+
 def test_restart_begins_the_soak_anew(fleet):
     fleet.outcomes[fleet.offered()[0]] = "healthy"
     fleet.offered()
@@ -124,3 +136,14 @@ def test_new_push_supersedes_an_unfinished_one_of_its_kind(pair):
     every = rollouts.every(pair.catalogue)
     assert [each.state for each in every] == ["superseded", "running", "running", "running"]
     assert len({each.push.serial for each in every}) == 4
+
+
+def test_central_that_has_forgotten_a_handover_signs_with_the_key_that_boxes_trust(pair):
+    seed = b"s" * 32
+    push = partial(rollouts.signed, pair.catalogue, pair.central, Load("settings", "slow"), seed)
+    with pair.service(), pair.box() as box:
+        with pytest.raises(CamtrailError, match="only central's key"):
+            push((1, 1))
+        box.uplink.tell(Updates("run", signer=signer_of(seed)))
+        eventually(lambda: any(b.health and b.health.updates for b in boxes(pair.catalogue, 0)))
+    assert push((1, 1)).signer == signer_of(seed)

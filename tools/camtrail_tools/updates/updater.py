@@ -65,7 +65,8 @@ class Updater:
     def _publish(self, box: Box, journal: Journal) -> None:
         running = {kind: choice.serial for kind, choice in journal.running.items()}
         outcomes = self._passing | journal.outcomes
-        box.uplink.tell(Updates(self._run, self._target, dict(journal.newest), running, outcomes))
+        newest, signer = dict(journal.newest), journal.signer or b""
+        box.uplink.tell(Updates(self._run, self._target, newest, running, outcomes, signer))
 
     def _testify(self, box: Box, journal: Journal, stop: threading.Event) -> None:
         cameras = journal.trial.cameras if journal.trial else []
