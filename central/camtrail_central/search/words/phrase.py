@@ -10,15 +10,15 @@ from typing import Any
 
 from camtrail_central.search.forms import Filters
 from camtrail_central.search.graph.form import Graph, library, read_graph
-from camtrail_central.search.words.sentence import NOUN_PHRASE, Sentence, Token
+from camtrail_central.search.words.sentence import Sentence
 from camtrail_central.search.words.times import LENGTH, seconds, take_times
+from camtrail_central.search.words.tokens import END, NOUN_PHRASE, Token
 from camtrail_central.search.words.vocabulary import ALIASES, TERMS, Term
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.toml_files import checked
 
 MOST_CHARACTERS = 500
 _MARK = "\0"
-_END = Token("", Term("end"))
 _BEFORE_A_PLACE = "|".join(
     rf"(?<=\b{word} )|(?<=\b{word} the )" for word in ("in", "at", "on", "near", "camera")
 )
@@ -65,9 +65,8 @@ def read_phrase(text: str, filters: Filters, names: Names, now: datetime) -> Rea
     own = filters.model_dump(exclude_defaults=True)
     if both := own.keys() & given.keys():
         raise CamtrailError(f"Both the phrase and the filters give `{min(both)}`. Keep one.")
-    notes = list(
-        dict.fromkeys([token.term.note for token in tokens if token.term.note] + sentence.notes)
-    )
+    noted = [token.term.note for token in tokens if token.term.note]
+    notes = list(dict.fromkeys(noted + sentence.tokens.notes))
     return Reading(graph, checked(Filters, own | given, "In the phrase"), notes, not told)
 
 
@@ -76,11 +75,11 @@ def _joined(tokens: list[Token]) -> list[Token]:
     told = [token for token in tokens if token.term.role not in ("filler", "at")]
     told = [
         token
-        for token, after in pairwise([*told, _END])
+        for token, after in pairwise([*told, END])
         if token.text != "the" or after.term.role in (*NOUN_PHRASE, "garment", "action", "manner")
     ]
     joined: list[Token] = []
-    for token, after in pairwise([*told, _END]):
+    for token, after in pairwise([*told, END]):
         sides = joined[-1].term.role if joined else "", after.term.role
         if token.term.role == "unclear":
             raise CamtrailError(token.term.note)
