@@ -123,7 +123,7 @@ class Finder:
                 continue
             if not isinstance(watch, forms.AbandonedWatch):
                 why = "a thing was put down" if wanted else "a thing was taken away"
-                finding = change.finding((time_ms - things.AFTER_MS, time_ms), why, [who])
+                finding = things.finding(change, (time_ms - things.AFTER_MS, time_ms), why, [who])
                 yield replace(finding, subject="") if wanted else finding, True
                 continue
             own = [

@@ -4,12 +4,11 @@ from collections import OrderedDict
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from camtrail_central.archive import barred
 from camtrail_central.archive.live import Glimpse
 from camtrail_central.archive.reader import Archive
-from camtrail_central.events.things import Changed, People
+from camtrail_central.changes import Changed, changes_in, days_reporting
+from camtrail_central.events.things import People
 from camtrail_central.motion.walks import Walk
 from camtrail_wire.kinds import Kind
 from camtrail_wire.records import DoorState
@@ -17,7 +16,6 @@ from camtrail_wire.records import DoorState
 REMEMBERED_WALKS = 5000
 RECONNECT_MS = 60_000
 UNBROKEN_MS = 10_000
-FACT_LAG_MS = 86_400_000  # a change is reported once it is in sight, which may be the next day
 
 Span = tuple[int, int]
 
@@ -75,8 +73,11 @@ class Scenes:
         return partial(self.walks, camera, ["person"])
 
     def changes(self, camera: str, span_ms: Span) -> list[Changed]:
-        rows = self._facts("left, top, right, bottom, appeared, seen FROM changes", camera, span_ms)
-        return [Changed(camera, row[0], np.array(row[1:5]), bool(row[5]), row[6]) for row in rows]
+        found: list[Changed] = []
+        for day in days_reporting(self.archive, span_ms):
+            with self.archive.shard(day) as shard:
+                found += changes_in(shard, camera, span_ms)
+        return sorted(found, key=lambda change: change.time_ms)
 
     def doors(self, camera: str, span_ms: Span) -> list[tuple[int, str, DoorState]]:
         return [row for row in self._facts("door, state FROM states", camera, span_ms) if row[1]]
@@ -112,7 +113,7 @@ class Scenes:
     def _facts(self, columns: str, camera: str, span_ms: Span) -> list[Any]:
         query = f"SELECT time_ms, {columns} WHERE camera = ? AND time_ms BETWEEN ? AND ?"
         rows: list[Any] = []
-        for day in self.archive.days(span_ms[0] - RECONNECT_MS, span_ms[1] + FACT_LAG_MS):
+        for day in days_reporting(self.archive, span_ms):
             with self.archive.shard(day) as shard:
                 rows += map(tuple, shard.execute(query, (camera, *span_ms)))
         return sorted(rows, key=lambda row: row[0])

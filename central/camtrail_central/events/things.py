@@ -4,17 +4,17 @@ A thing is a lasting change in the background, so the detector need not know wha
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from camtrail_central.changes import Changed
 from camtrail_central.events.drawn import ALIVE, travelled
 from camtrail_central.events.findings import Finding
 from camtrail_central.events.forms import Timers
 from camtrail_central.motion.walks import DEPTH, Walk, spans
 from camtrail_models.arrays import Floats
 from camtrail_models.boxes import areas, intersections
-from camtrail_wire.kinds import Kind
 
 # Distances and sizes are in body heights, and speeds in those a second.
 REACH, STOPPED_AT, WELL_AWAY = 0.45, 0.8, 2.5
@@ -35,29 +35,13 @@ Searched = dict[int, int]
 """For each lost track, the time up to which nobody has taken up where it ended."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Changed:
-    camera: str
-    time_ms: int
-    box: Floats
-    appeared: bool
-    seen: Kind | None
-
-    def is_at(self, other: "Changed") -> bool:
-        shared = intersections(self.box[None], other.box[None])[0, 0]
-        return bool(shared > 0.3 * areas(self.box))
-
-    def is_undone_by(self, later: "Changed") -> bool:
-        """More of it may come into sight as its owner gets up, and that undoes nothing."""
-        return not later.appeared and self.is_at(later)
-
-    def finding(self, span_ms: tuple[int, int], why: str, people: list[Walk]) -> Finding:
-        box, tracks = self.box.round(4).tolist(), [walk.track.id for walk in people]
-        score = 1.0 if self.seen == "bag" else 0.8
-        subject = f"{self.time_ms} {box[0]} {box[1]}"
-        return Finding(
-            self.camera, *span_ms, subject, [why], tracks, score, box=box, change_ms=self.time_ms
-        )
+def finding(change: Changed, span_ms: tuple[int, int], why: str, people: list[Walk]) -> Finding:
+    box, tracks = change.box.round(4).tolist(), [walk.track.id for walk in people]
+    score = 1.0 if change.seen == "bag" else 0.8
+    subject = f"{change.time_ms} {box[0]} {box[1]}"
+    return Finding(
+        change.camera, *span_ms, subject, [why], tracks, score, box=box, change_ms=change.time_ms
+    )
 
 
 def handler(change: Changed, others: list[Changed], people: People) -> Walk | None:
@@ -111,7 +95,7 @@ def abandonment(
             why = f"left alone for {(end_ms - free_ms) / 1000:.0f} s"
             named = list(dict.fromkeys([*owners[::-1], *keepers]))
             span_ms = found.start_ms if found else free_ms, end_ms
-            found = replace(change.finding(span_ms, why, named), level="notice")
+            found = replace(finding(change, span_ms, why, named), level="notice")
             if end_ms == alarm_ms:
                 return replace(found, level="alarm"), True
         if stop is None or stop[1] > end_ms:

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import AMONG, among
+from camtrail_central.changes import days_reporting
 from camtrail_central.events import store
 from camtrail_central.events.findings import Finding
 from camtrail_central.events.forms import Level
-from camtrail_central.events.scenes import FACT_LAG_MS, RECONNECT_MS
 from camtrail_central.events.store import Event
 from camtrail_central.people.numbering import NotFoundError, resolve
 from camtrail_central.search.forms import Form, Moment, Name, TrackId
@@ -144,7 +144,7 @@ def event_thumbnail(archive: Archive, number: int) -> bytes | None:
 def thing_picture(archive: Archive, found: Finding) -> bytes | None:
     if found.change_ms is None or not found.box:
         return None
-    days = archive.days(found.change_ms - RECONNECT_MS, found.change_ms + FACT_LAG_MS)
+    days = days_reporting(archive, (found.change_ms, found.change_ms))
     return archive.change_picture(found.camera, found.change_ms, found.box, days)
 
 

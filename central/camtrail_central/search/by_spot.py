@@ -1,16 +1,14 @@
 """When something appeared at a spot or vanished from it, and who was near."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from camtrail_central.archive.reader import Archive
+from camtrail_central.changes import Changed, changes_in, days_reporting
 from camtrail_central.motion.cells import cell_numbers, unpack_cells
 from camtrail_central.motion.walks import DEPTH, STEP_S, Walk
 from camtrail_central.search.forms import Spot
 from camtrail_central.search.scope import Budget, Scope
 from camtrail_central.tracks import Track
-from camtrail_models.arrays import Floats
 from camtrail_models.boxes import areas, intersections, overlaps
 from camtrail_wire.errors import CamtrailError
 
@@ -21,39 +19,32 @@ NEAR_BODIES = 1.5
 MOST_NEAR = 8
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Changed:
-    time_ms: int
-    box: Floats
-    appeared: bool
-    score: float
-
-
-def changes(archive: Archive, spot: Spot, scope: Scope, budget: Budget) -> list[Changed]:
-    """Those that fit the spot best come first."""
+def changes(
+    archive: Archive, spot: Spot, scope: Scope, budget: Budget
+) -> list[tuple[Changed, float]]:
+    """Each with how well it fits the spot, the best first."""
     box = np.sort(spot.corners, axis=0).ravel()
     if not areas(box):
         raise CamtrailError("The spot's corners must differ both across and down.")
-    query = """SELECT time_ms, left, top, right, bottom, appeared FROM changes
-        WHERE camera = ? AND time_ms BETWEEN ? AND ?
-        AND right > ? AND bottom > ? AND left < ? AND top < ?"""
     lasting_ms = round(1000 * min(spot.lasting_s, 10**9))
     span_ms = scope.since_ms - lasting_ms, scope.until_ms + lasting_ms
-    rows: list[tuple[float, ...]] = []
-    for day in reversed(archive.days(*span_ms)):
+    every: list[Changed] = []
+    for day in reversed(days_reporting(archive, span_ms)):
         if not budget.spent():
             with archive.shard(day) as shard:
-                rows += map(tuple, shard.execute(query, (spot.camera, *span_ms, *box)))
-    table = np.array(sorted(rows)).reshape(-1, 6)
-    times_ms, boxes, appeared = table[:, 0].astype(np.int64), table[:, 1:5], table[:, 5] > 0
+                every += changes_in(shard, spot.camera, span_ms, box)
+    every.sort(key=lambda each: (each.time_ms, *each.box, each.appeared))
+    times_ms = np.array([each.time_ms for each in every], np.int64)
+    boxes = np.array([each.box for each in every]).reshape(-1, 4)
+    appeared = np.array([each.appeared for each in every], bool)
     share = intersections(boxes, box[None])[:, 0] / np.maximum(
         np.minimum(areas(boxes), areas(box)), 1e-12
     )
     kept = (share >= LEAST_SHARE) & scope.meets(times_ms, times_ms)
     if scope.cells is not None:
         kept &= unpack_cells(scope.cells)[cell_numbers((boxes[:, :2] + boxes[:, 2:]) / 2)]
-    undone = np.zeros(len(table), bool)
-    for row in range(len(table)):
+    undone = np.zeros(len(every), bool)
+    for row in range(len(every)):
         soon = np.arange(row + 1, times_ms.searchsorted(times_ms[row] + lasting_ms))
         soon = soon[
             (overlaps(boxes[soon], boxes[row, None])[:, 0] > UNDOING_OVERLAP)
@@ -62,20 +53,20 @@ def changes(archive: Archive, spot: Spot, scope: Scope, budget: Budget) -> list[
         if len(soon) and not undone[row]:
             undone[[row, soon[0]]] = True
     scores = np.sqrt(overlaps(boxes, box[None])[:, 0])
-    found = [
-        Changed(int(times_ms[row]), boxes[row], bool(appeared[row]), float(scores[row]))
-        for row in np.flatnonzero(kept & ~undone)
-    ]
-    return sorted(found, key=lambda each: (-each.score, -each.time_ms))
+    found = [(every[row], float(scores[row])) for row in np.flatnonzero(kept & ~undone)]
+    return sorted(found, key=lambda each: (-each[1], -each[0].time_ms))
 
 
-def people_near(archive: Archive, camera: str, change: Changed) -> list[tuple[Track, float]]:
-    """Each with how close they came, in body heights. Those who stayed close longest come first."""
+def people_near(archive: Archive, change: Changed) -> list[tuple[Track, float]]:
+    """Each with how close they came, in body heights. Those who stayed close longest come first.
+
+    A rule names the one who handled a thing, or nobody. A search offers all who could have.
+    """
     since_ms, until_ms = change.time_ms - BEFORE_MS, change.time_ms + AFTER_MS
     query = "camera = ? AND end_ms >= ? AND start_ms <= ? AND kind = 'person'"
     near = []
     for track in archive.tracks(
-        [s.track for s in archive.sightings(query, (camera, since_ms, until_ms))]
+        [s.track for s in archive.sightings(query, (change.camera, since_ms, until_ms))]
     ):
         walk, aspect = Walk.of(track), track.width / track.height
         then, box = (

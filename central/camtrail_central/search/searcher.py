@@ -138,8 +138,8 @@ class Searcher:
         """When something appeared or vanished there. A hit's parts are the people who were near."""
         scope, budget, index = self._begin(filters)
         scope, hits = scope.in_camera(self.archive, spot.camera), []
-        for change in by_spot.changes(self.archive, spot, scope, budget)[: filters.limit]:
-            near = [] if budget.spent() else by_spot.people_near(self.archive, spot.camera, change)
+        for change, score in by_spot.changes(self.archive, spot, scope, budget)[: filters.limit]:
+            near = [] if budget.spent() else by_spot.people_near(self.archive, change)
             spans = np.array([(t.id, t.start_ms, t.end_ms) for t, _ in near], np.int64).reshape(
                 -1, 3
             )
@@ -156,9 +156,7 @@ class Searcher:
                 f"track {track.id} came within {closest:.1f} body heights"
                 for track, closest in near
             ]
-            hits.append(
-                Hit.of(spot.camera, (change.time_ms, change.time_ms), change.score, why, parts)
-            )
+            hits.append(Hit.of(spot.camera, (change.time_ms, change.time_ms), score, why, parts))
         return self._answer(hits, filters, scope, budget)
 
     def unusual(self, filters: Filters = NO_FILTERS) -> Answer:

@@ -159,6 +159,17 @@ def test_change_that_is_soon_undone_is_not_for_good(stage):
     assert starts(stage.search.spot(Spot(camera="hall", corners=(box[:2], box[2:])))) == [300]
 
 
+def test_change_that_came_into_sight_on_the_next_day_is_found_at_its_own_time(stage):
+    box = (0.4, 0.4, 0.5, 0.5)
+    stage.watch(0, 400)
+    stage.day = "2026-03-02"
+    stage.send(Change(NOON_MS + 300_000, box, True))
+    stage.watch(50_000, 50_400, "later")
+    until = Filters(until=datetime.fromtimestamp(NOON_MS / 1000 + 400, UTC))
+    spot = Spot(camera="hall", corners=(box[:2], box[2:]))
+    assert starts(stage.search.spot(spot, until)) == [300]
+
+
 def test_malformed_atoms_are_refused_whole(stage):
     with pytest.raises(ValueError, match="atoms"):
         stage.send(Atoms(NOON_MS, b"not deflated"))
