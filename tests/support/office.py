@@ -8,7 +8,7 @@ from msgspec import Raw
 
 from camtrail_central.archive import indexer
 from camtrail_central.archive.reader import Archive
-from camtrail_central.events import desk, views
+from camtrail_central.events import alert_views, desk, views
 from camtrail_central.events.forms import Rule
 from camtrail_central.events.watcher import Watcher
 from camtrail_central.notices import feed
@@ -61,7 +61,7 @@ class Office(Stage):
         return views.latest_events(self.archive, views.EventFilters(kinds=kinds), -1)[::-1]
 
     def alerts(self):
-        return views.latest_alerts(self.archive, [], 100)[::-1]
+        return alert_views.latest_alerts(self.archive, [], 100)[::-1]
 
     def notices(self):
         return [notice.type for notice in feed.after(self.archive.catalogue, 0)]

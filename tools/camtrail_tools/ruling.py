@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from camtrail_central.events import alerts, desk, views
+from camtrail_central.events.alert_views import alert_view
 from camtrail_central.events.forms import MOST_PICTURE_CHARACTERS, Rule
 from camtrail_central.events.rules import rule_named
 from camtrail_central.search.forms import Filters
@@ -132,4 +133,4 @@ def handle(folder: Path, alert: int, action: alerts.Action, why: str, for_s: flo
     with site.archive() as archive:
         alerts.act(archive, alert, action, operator().who, why, for_s)
         site.audit(f"alert.{action}", alert=alert, why=why)
-        say(f"Alert {alert} is {views.alert_view(archive, alert).state}.")
+        say(f"Alert {alert} is {alert_view(archive, alert).state}.")

@@ -2,6 +2,9 @@
 
 import time
 
+EVER_MS = 2**60
+"""Stands for the end of a span that has none."""
+
 
 def utc_ms() -> int:
     return time.time_ns() // 1_000_000

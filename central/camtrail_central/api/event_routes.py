@@ -11,8 +11,9 @@ from camtrail_central.api import people_routes
 from camtrail_central.api.callers import Investigator, Viewer
 from camtrail_central.api.context import Number, Opened, Shared
 from camtrail_central.events import alerts, desk, views
+from camtrail_central.events.alert_views import AlertState, AlertView, alert_view, latest_alerts
 from camtrail_central.events.forms import Rule
-from camtrail_central.events.views import AlertState, AlertView, Count, EventFilters, EventView
+from camtrail_central.events.views import Count, EventFilters, EventView
 from camtrail_central.events.watcher import Watcher
 from camtrail_central.people.views import FollowView
 from camtrail_central.search.forms import Filters, Form, TrackId
@@ -122,18 +123,18 @@ def list_alerts(
     before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
 ) -> list[AlertView]:
     """Latest first. For the next page, pass the last one's `id` as `before`."""
-    return views.latest_alerts(archive, state or [], limit, before)
+    return latest_alerts(archive, state or [], limit, before)
 
 
 @router.get("/alerts/{alert}")
 def one_alert(_: Viewer, archive: Opened, alert: Number) -> AlertView:
-    return views.alert_view(archive, alert)
+    return alert_view(archive, alert)
 
 
 @router.post("/alerts/{alert}/follow", status_code=201)
 def follow(caller: Investigator, archive: Opened, alert: Number) -> FollowView:
     """Follow whom it is about. For a thing, that is its owner."""
-    person = views.alert_view(archive, alert).event.person
+    person = alert_view(archive, alert).event.person
     if person is None:
         raise CamtrailError(f"Alert {alert} names no person.")
     return people_routes.follow(caller=caller, archive=archive, person=person)
@@ -150,4 +151,4 @@ def handle(
     told = told or Handling()
     alerts.act(archive, alert, action, caller.name, told.why, told.for_s)
     caller.audit(f"alert.{action}", alert=alert, why=told.why)
-    return views.alert_view(archive, alert)
+    return alert_view(archive, alert)

@@ -53,8 +53,7 @@ class PictureSearch(Filters):
     area: Name | None = None
     right: list[int] = Field(default=[])
     wrong: list[int] = Field(default=[])
-    text: str | None = None
-    """What the person does, and where and when."""
+    text: str | None = Field(None, description="What the person does, and where and when.")
     ticket: str | None = None
 
 

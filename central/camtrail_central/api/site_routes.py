@@ -10,11 +10,11 @@ from pydantic import Field
 from camtrail_central.api.callers import Admin, Viewer
 from camtrail_central.api.context import Opened, Shared
 from camtrail_central.api.uploads import PICTURE_BODY, PictureUpload
-from camtrail_central.cameras.views import EVER_MS
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.premises import floor_plan, footfall
 from camtrail_central.search.forms import Form, Moment, Name, Point
 from camtrail_central.views import iso, to_ms
+from camtrail_wire.clock import EVER_MS
 from camtrail_wire.errors import CamtrailError
 
 router = APIRouter()

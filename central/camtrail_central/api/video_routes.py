@@ -13,7 +13,6 @@ from pydantic import AwareDatetime
 from camtrail_central.api.callers import Caller, Viewer
 from camtrail_central.api.context import Number, Opened, Shared
 from camtrail_central.cameras.options import options_of
-from camtrail_central.cameras.views import EVER_MS
 from camtrail_central.people.journeys import sightings_of
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.video import overlays
@@ -25,6 +24,7 @@ from camtrail_central.video.recorder import recorder_link
 from camtrail_central.video.sources import Sources
 from camtrail_central.video.views import ClipView, FilmView, GoneView, SpansView, VideoView
 from camtrail_central.views import iso, to_ms
+from camtrail_wire.clock import EVER_MS
 from camtrail_wire.reels import Span
 
 router = APIRouter()

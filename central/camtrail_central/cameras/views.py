@@ -2,9 +2,9 @@
 
 import sqlite3
 
+from camtrail_wire.clock import EVER_MS
 from camtrail_wire.records import ViewState
 
-EVER_MS = 2**60
 DISPLACED: tuple[ViewState, ...] = ("moved", "swapped")
 """In these, what was drawn on the camera no longer lies where it was meant to."""
 

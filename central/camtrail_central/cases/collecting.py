@@ -11,7 +11,8 @@ from camtrail_central.archive.shard import AMONG, among
 from camtrail_central.cases import holds, store
 from camtrail_central.cases.store import Item, ItemKind, NoteText
 from camtrail_central.events import store as events
-from camtrail_central.events.views import alert_view, event_named
+from camtrail_central.events.alert_views import alert_view
+from camtrail_central.events.views import event_named
 from camtrail_central.people.journeys import sightings_of
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.search.forms import Form, Moment, Name, TrackId

@@ -5,9 +5,9 @@ from typing import Literal
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.events import incidents
+from camtrail_central.events.alert_views import AlertState, alert_view
 from camtrail_central.events.forms import Level
 from camtrail_central.events.store import Event
-from camtrail_central.events.views import AlertState, alert_view
 from camtrail_central.notices.feed import publish
 from camtrail_central.video import kept
 from camtrail_wire.clock import utc_ms

@@ -1,10 +1,8 @@
-"""Events and alerts as users are shown them, within their cameras."""
+"""Events as users are shown them, within their cameras."""
 
 import json
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
@@ -16,12 +14,10 @@ from camtrail_central.events.findings import Finding
 from camtrail_central.events.forms import Level
 from camtrail_central.events.store import Event
 from camtrail_central.people.numbering import NotFoundError, resolve
+from camtrail_central.periods import QUARTER_MS, Per, period_start_ms
 from camtrail_central.search.forms import Form, Moment, Name, TrackId
 from camtrail_central.search.saved import tidy
 from camtrail_central.views import iso, to_ms
-
-AlertState = Literal["new", "acknowledged", "snoozed", "dismissed"]
-MOST_STEPS = 100
 
 
 class EventFilters(Form):
@@ -55,30 +51,6 @@ class EventView:
     """For a thing, where it is, and when it appeared or vanished."""
     details: dict[str, str | int | bool]
     alert: int | None
-
-
-@dataclass(frozen=True)
-class AlertStep:
-    time: str
-    step: str
-    who: str | None
-    why: str
-
-
-@dataclass(frozen=True)
-class AlertView:
-    id: int
-    kind: str
-    rule: str
-    camera: str
-    level: Level
-    state: AlertState
-    raised: str
-    snoozed_until: str | None
-    event: EventView
-    """The first of `events`."""
-    events: int
-    steps: list[AlertStep]
 
 
 def finding_views(
@@ -169,18 +141,17 @@ class Count:
     count: int
 
 
-def counts(archive: Archive, filters: EventFilters, per: Literal["hour", "day"]) -> list[Count]:
+def counts(archive: Archive, filters: EventFilters, per: Per) -> list[Count]:
     """By the site's clock. An hour that the clocks repeat is there twice."""
     condition, values = _condition(archive, filters)
     totals = Counter[tuple[int, str, str, str]]()
     for quarter, *key, count in archive.catalogue.execute(
-        f"""SELECT start_ms / 900000, rule, camera, coalesce(body ->> '$.details.direction', ''),
-        count(*) FROM events WHERE {condition} GROUP BY 1, 2, 3, 4""",
+        f"""SELECT start_ms / {QUARTER_MS}, rule, camera,
+        coalesce(body ->> '$.details.direction', ''), count(*)
+        FROM events WHERE {condition} GROUP BY 1, 2, 3, 4""",
         values,
     ):
-        local = datetime.fromtimestamp(900 * quarter).replace(minute=0)  # noqa: DTZ006
-        start_ms = to_ms(local if per == "hour" else local.replace(hour=0, fold=0))
-        totals[start_ms, key[0], key[1], key[2]] += count
+        totals[period_start_ms(quarter, per), key[0], key[1], key[2]] += count
     return [
         Count(iso(ms), rule, camera, way or None, n)
         for (ms, rule, camera, way), n in sorted(totals.items())
@@ -200,47 +171,8 @@ def _condition(archive: Archive, filters: EventFilters) -> tuple[str, tuple[obje
         "alert = ?": filters.alert,
     }
     given = {condition: value for condition, value in asked.items() if value}
-    return " AND ".join([_visible(archive), *given]), tuple(given.values())
+    return " AND ".join([visible(archive), *given]), tuple(given.values())
 
 
-def _visible(archive: Archive) -> str:
+def visible(archive: Archive) -> str:
     return "1" if archive.limit is None else "+camera IN visible"
-
-
-def latest_alerts(
-    archive: Archive, states: list[AlertState], limit: int, before: int | None = None
-) -> list[AlertView]:
-    condition = f"state {AMONG} AND id < ?" if states else "? AND id < ?"
-    values = json.dumps(states) if states else 1, before or 2**62, limit
-    return _alerts(archive, f"{condition} ORDER BY id DESC LIMIT ?", values)
-
-
-def alert_view(archive: Archive, number: int, *, one_camera: bool = False) -> AlertView:
-    for alert in _alerts(archive, "id = ?", (number,), one_camera) if abs(number) < 2**63 else ():
-        return alert
-    raise NotFoundError(f"There is no alert {number}.")
-
-
-def _alerts(
-    archive: Archive, condition: str, values: tuple[object, ...], one_camera: bool = False
-) -> list[AlertView]:
-    catalogue, shown = archive.catalogue, []
-    query = f"""SELECT *, (SELECT count(*) FROM events WHERE alert = alerts.id) AS events
-        FROM alerts WHERE {_visible(archive)} AND events AND {condition}"""
-    for row in catalogue.execute(query, values).fetchall():
-        first = store.events(catalogue, "alert = ? ORDER BY id LIMIT 1", (row["id"],))
-        query = """SELECT time_ms, step, who, why FROM alert_steps WHERE alert = ?
-            ORDER BY rowid DESC LIMIT ?"""
-        steps = [
-            AlertStep(iso(ms), *rest)
-            for ms, *rest in catalogue.execute(query, (row["id"], MOST_STEPS))
-        ]
-        told = {
-            name: row[name] for name in ("id", "kind", "rule", "camera", "level", "state", "events")
-        }
-        told["snoozed_until"] = row["snoozed_until_ms"] and iso(row["snoozed_until_ms"])
-        shown += [
-            AlertView(**told, raised=iso(row["raised_ms"]), event=event, steps=steps[::-1])
-            for event in event_views(archive, first, one_camera=one_camera)
-        ]
-    return shown

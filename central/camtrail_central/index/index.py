@@ -1,7 +1,7 @@
 """All the segments as one table. A row's number names its segment and its place there."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from camtrail_central.index.rows import CODES, MOMENT, Table, camera_codes
+from camtrail_central.index.array_file import Arrays
+from camtrail_central.index.rows import CODES, MOMENT, Table
 from camtrail_central.index.segment import Segment
 from camtrail_central.motion.relations import BONDS, MUTUAL, Bond
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 
 SEGMENT_BITS = 32
 HISTORY_SEGMENTS, HISTORY_MOMENTS = 8, 3000
@@ -39,7 +40,8 @@ class Related:
 class Index:
     def __init__(self, segments: list[Segment]) -> None:
         self.segments = segments
-        self.cameras = sorted({name for segment in segments for name in segment.about.cameras})
+        self.cameras = sorted(set[str]().union(*(each.about.cameras for each in segments)))
+        self._places = {name: at for at, name in enumerate(self.cameras)}
         self.moments = sum(segment.about.moments for segment in segments)
         self.tracks = sum(segment.about.tracks for segment in segments)
         spans_ms = [(segment.about.start_ms, segment.about.end_ms) for segment in segments]
@@ -51,10 +53,13 @@ class Index:
     def camera_codes(self, number: int) -> Integers:
         """For each camera of a segment, its place in `cameras`."""
         if number not in self._camera_codes:
-            self._camera_codes[number] = camera_codes(
-                self.segments[number].about.cameras, self.cameras
-            )
+            names = self.segments[number].about.cameras
+            self._camera_codes[number] = np.fromiter(map(self._places.get, names), np.uint16)
         return self._camera_codes[number]
+
+    def marks(self, cameras: Collection[str] | None) -> Mask:
+        """Which of its cameras are among these. None stands for all."""
+        return np.array([cameras is None or name in cameras for name in self.cameras], bool)
 
     def counts(self, attribute: str) -> Integers:
         """How many moments have each code."""
@@ -103,10 +108,25 @@ class Index:
         """Columns of the moments at `rows`."""
         columns = [np.empty(len(rows), MOMENT[name]) for name in names]
         for number, places, local in self.by_segment(rows):
+            own = self.columns(number, local, names)
             for name, column in zip(names, columns, strict=True):
-                values = self.segments[number][name].take(local, axis=0)
-                column[places] = self.camera_codes(number)[values] if name == "camera" else values
+                column[places] = own[name]
         return columns
+
+    def columns(self, number: int, rows: Integers, names: tuple[str, ...]) -> Arrays:
+        """The same for rows of one segment."""
+        found = {name: self.segments[number][name].take(rows, axis=0) for name in names}
+        if "camera" in found:
+            found["camera"] = self.camera_codes(number).take(found["camera"])
+        return found
+
+    def wholes_in(
+        self, cameras: Collection[str] | None, since_ms: int, until_ms: int
+    ) -> Iterator[tuple[int, Integers]]:
+        """Each segment of that time, latest first, with its rows that are these cameras' tracks."""
+        wanted = self.marks(cameras)
+        for number in reversed(self.during(since_ms, until_ms)):
+            yield number, self.segments[number].wholes_in(wanted[self.camera_codes(number)])
 
     def table(self, rows: Integers, names: tuple[str, ...] = MOMENT.names or ()) -> Table:
         table = np.zeros(len(rows), [(name, MOMENT[name]) for name in names])

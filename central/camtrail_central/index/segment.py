@@ -121,6 +121,14 @@ class Segment:
         held, at = self._find("track", tracks)
         return held, self["track starts"][at[held]].astype(np.int64)
 
+    def wholes_in(self, cameras: Mask) -> Integers:
+        """The first row of each track in some of its cameras."""
+        if 2 * self["camera counts"][cameras].sum() < self.about.tracks:
+            rows = self.postings("camera", np.flatnonzero(cameras))
+            return rows[is_whole(self["act"][rows])]
+        rows = self["track starts"][:-1].astype(np.int64)
+        return rows if cameras.all() else rows[cameras.take(self["camera"].take(rows))]
+
     def relations_of(self, tracks: Integers, bond: Bond, side: str) -> tuple[Integers, Integers]:
         """Places in `tracks`, and the rows of the relations that have them on that side."""
         which, places = self._look_up(side, tracks * len(BONDS) + BONDS.index(bond))

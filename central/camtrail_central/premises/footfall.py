@@ -3,21 +3,18 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
 
 import numpy as np
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.index.index import NO_ROWS, Index
 from camtrail_central.index.rows import act_code
-from camtrail_central.index.segment import Segment
+from camtrail_central.periods import QUARTER_MS, Per, period_start_ms
 from camtrail_central.premises.heat import footprints
-from camtrail_central.views import iso, to_ms
+from camtrail_central.views import iso
 from camtrail_models.arrays import Integers
 
 MOST_SAMPLED = 2000
-QUARTER_MS = 900_000  # every zone's hours begin on a quarter of UTC's
 PERSON = act_code("person", "present")
 
 
@@ -48,7 +45,7 @@ class Footfall:
 
 
 def heat_map(archive: Archive, index: Index, camera: str, span_ms: tuple[int, int]) -> HeatMap:
-    found = [each["track"][rows] for each, rows in _people(index, {camera}, span_ms)]
+    found = [index.segments[n]["track"][rows] for n, rows in _people(index, {camera}, span_ms)]
     every = np.concatenate([NO_ROWS, *found])
     # Not every nth, which could fall in step with a patrol's round.
     chosen = np.random.default_rng(0).choice(every, min(len(every), MOST_SAMPLED), replace=False)
@@ -59,42 +56,31 @@ def heat_map(archive: Archive, index: Index, camera: str, span_ms: tuple[int, in
 
 
 def footfall(
-    index: Index, cameras: Collection[str], span_ms: tuple[int, int], per: Literal["hour", "day"]
+    index: Index, cameras: Collection[str], span_ms: tuple[int, int], per: Per
 ) -> Footfall:
-    quarters, by_camera, periods = Counter[int](), Counter[str](), Counter[int]()
-    for segment, rows in _people(index, set(cameras), span_ms):
-        starts_ms, names = segment["start_ms"][rows], segment.about.cameras
-        within = starts_ms >= span_ms[0]
-        numbers, counts = np.unique(starts_ms[within] // QUARTER_MS, return_counts=True)
-        quarters.update(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
-        counts = np.bincount(segment["camera"][rows[within]], minlength=len(names))
-        by_camera.update(dict(zip(names, counts.tolist(), strict=True)))
-    for quarter, count in quarters.items():
-        hour = datetime.fromtimestamp(quarter * QUARTER_MS / 1000).replace(minute=0)  # noqa: DTZ006
-        periods[to_ms(hour if per == "hour" else hour.replace(hour=0, fold=0))] += count
+    periods, by_camera = Counter[int](), np.zeros(len(index.cameras), np.int64)
+    for number, rows in _people(index, set(cameras), span_ms):
+        tracks = index.columns(number, rows, ("start_ms", "camera"))
+        within = tracks["start_ms"] >= span_ms[0]
+        quarters, counts = np.unique(tracks["start_ms"][within] // QUARTER_MS, return_counts=True)
+        for quarter, count in zip(quarters.tolist(), counts.tolist(), strict=True):
+            periods[period_start_ms(quarter, per)] += count
+        by_camera += np.bincount(tracks["camera"][within], minlength=len(by_camera))
+    named = Counter(dict(zip(index.cameras, by_camera.tolist(), strict=True)))
     return Footfall(
         [Period(iso(ms), count) for ms, count in sorted(periods.items())],
-        dict((+by_camera).most_common()),
+        dict((+named).most_common()),
     )
 
 
 def _people(
     index: Index, cameras: set[str], span_ms: tuple[int, int]
-) -> Iterator[tuple[Segment, Integers]]:
-    """Segments, each with its rows that are whole tracks of people in those cameras then."""
-    for number in index.during(*span_ms):
+) -> Iterator[tuple[int, Integers]]:
+    """Segments' numbers, each with its rows that are tracks of people in those cameras then."""
+    for number, rows in index.wholes_in(cameras, *span_ms):
         segment = index.segments[number]
-        wanted = np.array([name in cameras for name in segment.about.cameras], bool)
-        if segment["camera counts"][wanted].sum() < segment["act counts"][PERSON]:
-            rows = segment.postings("camera", np.flatnonzero(wanted))
-            rows = rows[segment["act"][rows] == PERSON]
-        else:
-            rows = segment.postings("act", np.array([PERSON]))
-            rows = rows[wanted[segment["camera"][rows]]]
+        kept = segment["act"].take(rows) == PERSON
         if segment.about.start_ms < span_ms[0] or segment.about.end_ms > span_ms[1]:
-            late, early = (
-                segment["start_ms"][rows] > span_ms[1],
-                segment["end_ms"][rows] < span_ms[0],
-            )
-            rows = rows[~(late | early)]
-        yield segment, rows
+            kept &= segment["start_ms"][rows] <= span_ms[1]
+            kept &= segment["end_ms"][rows] >= span_ms[0]
+        yield number, rows[kept]

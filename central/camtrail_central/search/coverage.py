@@ -1,18 +1,18 @@
 """What a search could not see, so that finding nothing can be trusted."""
 
+import json
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from camtrail_central.archive.reader import Archive
-from camtrail_central.archive.shard import shard_files
+from camtrail_central.archive.shard import AMONG, shard_files
 from camtrail_central.fleet import status
-from camtrail_central.search.scope import EVER_MS, Scope, watched_span
+from camtrail_central.search.scope import Scope, watched_span
 from camtrail_central.views import iso
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import EVER_MS, utc_ms
 
 LEAST_GAP_MS = 3000
 MOST_GAPS = 20  # for each camera
@@ -34,26 +34,37 @@ class Gap:
 def gaps(archive: Archive, scope: Scope) -> list[Gap]:
     since_ms, until_ms = watched_span(archive, scope.since_ms, scope.until_ms)
     kept = {file.stem for file in shard_files(archive.folder)}
-    windows_ms, expired = scope.windows_ms.clip(since_ms, until_ms), _expired(archive, kept)
-    query = """SELECT start_ms, end_ms, day FROM footage WHERE camera = ?1 AND end_ms >= ?2
-        AND id NOT IN (SELECT 'expired ' || id FROM footage WHERE camera = ?1) ORDER BY 1"""
-    kinds = archive.catalogue.execute("SELECT camera, max(live) FROM footage GROUP BY camera")
-    live, found = dict(map(tuple, kinds)), []
-    fleet = status.cameras(archive.catalogue, utc_ms())
-    for camera in sorted(scope.cameras or archive.cameras(enrolled=True)):
-        rows = archive.catalogue.execute(query, (camera, since_ms))
-        watched = [(start_ms, end_ms, day in kept) for start_ms, end_ms, day in rows]
-        awaited = camera in fleet and live.get(camera, True)
-        holes = _holes(watched, expired, _awaited_ms(*fleet[camera]) if awaited else -EVER_MS)
+    starts_ms, ends_ms = scope.windows_ms.clip(since_ms, until_ms).T.tolist()
+    cameras = sorted(scope.cameras or archive.cameras(enrolled=True))
+    watched, recorded = _footage(archive, cameras, since_ms, kept)
+    fleet, expired, found = status.cameras(archive.catalogue, utc_ms()), _expired(archive, kept), []
+    for camera in cameras:
+        awaited = camera in fleet and camera not in recorded
+        awaited_ms = _awaited_ms(*fleet[camera]) if awaited else -EVER_MS
         own = [
-            (max(start_ms, window[0]), min(end_ms, window[1]), reason)
-            for start_ms, end_ms, reason in holes
-            for window in windows_ms[
-                (windows_ms[:, 1] > start_ms) & (windows_ms[:, 0] < end_ms)
-            ].tolist()
+            (max(start_ms, starts_ms[at]), min(end_ms, ends_ms[at]), reason)
+            for start_ms, end_ms, reason in _holes(watched[camera], expired, awaited_ms)
+            for at in range(bisect_right(ends_ms, start_ms), bisect_left(starts_ms, end_ms))
         ]
         found += _told(camera, sorted(each for each in own if each[1] - each[0] >= LEAST_GAP_MS))
     return found
+
+
+def _footage(
+    archive: Archive, cameras: list[str], since_ms: int, kept: set[str]
+) -> tuple[dict[str, list[tuple[int, int, bool]]], set[str]]:
+    """Each camera's spans in order, with whether all is kept; and those with only recordings."""
+    query = f"""SELECT camera, start_ms, end_ms, day, live, id LIKE 'expired %'
+            AND EXISTS (SELECT 1 FROM footage WHERE camera = own.camera AND id = substr(own.id, 9))
+        FROM footage AS own WHERE camera {AMONG} ORDER BY start_ms"""
+    watched, live = defaultdict(list), defaultdict[str, bool](bool)
+    for camera, start_ms, end_ms, day, is_live, redone in archive.catalogue.execute(
+        query, (json.dumps(cameras),)
+    ):
+        live[camera] |= is_live
+        if end_ms >= since_ms and not redone:
+            watched[camera].append((start_ms, end_ms, day in kept))
+    return watched, {camera for camera in live if not live[camera]}
 
 
 def _awaited_ms(box: status.Box, camera: status.Camera) -> int:
@@ -93,10 +104,10 @@ def _holes(
 
 def _told(camera: str, spans: list[tuple[int, int, Reason]]) -> list[Gap]:
     """The longest are told one by one, and the rest as one for each reason."""
-    longest = set(np.argsort([start - end for start, end, _ in spans])[:MOST_GAPS].tolist())
+    longest = set(sorted(spans, key=lambda span: span[0] - span[1])[:MOST_GAPS])
     groups: dict[object, list[tuple[int, int, Reason]]] = defaultdict(list)
     for at, span in enumerate(spans):
-        groups[at if at in longest else span[2]].append(span)
+        groups[at if span in longest else span[2]].append(span)
     return [
         Gap(camera, iso(own[0][0]), iso(own[-1][1]), own[0][2], len(own)) for own in groups.values()
     ]

@@ -14,10 +14,8 @@ from camtrail_central.search.forms import Area, Filters
 from camtrail_central.search.saved import AREAS
 from camtrail_central.views import to_ms
 from camtrail_models.arrays import Integers, Mask
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import EVER_MS, utc_ms
 from camtrail_wire.errors import CamtrailError
-
-EVER_MS = 2**60
 
 
 @dataclass

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
-from camtrail_central.cameras.views import EVER_MS
 from camtrail_central.video import originals, rings
 from camtrail_central.video.blurring import mosaic
 from camtrail_central.video.gone import GoneError
@@ -16,7 +15,7 @@ from camtrail_models.masks import blacked_out
 from camtrail_models.pictures import decode_picture
 from camtrail_models.video.playing import pictures
 from camtrail_models.video.upright import jpeg
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import EVER_MS, utc_ms
 from camtrail_wire.setups import Polygon
 
 LIVE_S, RECORDED_S = 1.0, 30.0

@@ -3,11 +3,11 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from camtrail_central.cameras.views import EVER_MS
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.people import upkeep
 from camtrail_central.premises import footfall
 from camtrail_central.premises.heat import ACROSS, DOWN
+from camtrail_wire.clock import EVER_MS
 from support.records import NOON_MS
 from support.stage import Stage
 

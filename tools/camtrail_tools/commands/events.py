@@ -184,7 +184,7 @@ def try_rule(
 @alerts.command("list")
 def list_alerts(site: SiteFolder = DEFAULT_SITE, limit: Limit = 50, as_json: Json = False) -> None:
     """List the latest alerts."""
-    from camtrail_central.events.views import latest_alerts
+    from camtrail_central.events.alert_views import latest_alerts
     from camtrail_tools.site import Site
     from camtrail_tools.watched import watched
 

@@ -12,8 +12,8 @@ from camtrail_central.motion.relations import BONDS, BREAK_MS
 from camtrail_central.motion.walks import DEPTH
 from camtrail_central.search.graph.form import IN_TIME, Edge
 from camtrail_central.search.graph.nodes import Fit, between
-from camtrail_central.search.scope import EVER_MS
 from camtrail_models.arrays import Floats, Integers
+from camtrail_wire.clock import EVER_MS
 
 BROKEN = 0.7  # the fit of two pieces that may be one track
 SLACK_MS = {bond: 2000 for bond in BONDS if bond != "continues"} | {"near": 500, "moves_with": 500}

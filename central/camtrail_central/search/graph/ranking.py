@@ -12,8 +12,8 @@ from camtrail_central.motion.encounters import ENCOUNTERS
 from camtrail_central.motion.relations import BONDS
 from camtrail_central.search.graph.edges import Fits
 from camtrail_central.search.graph.form import Graph
-from camtrail_central.search.scope import EVER_MS
 from camtrail_models.arrays import Floats, Integers
+from camtrail_wire.clock import EVER_MS
 
 ABSENT = -1
 MERGE_MS = 3000
