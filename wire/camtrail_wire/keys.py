@@ -1,15 +1,14 @@
 """CURVE keys. People see them as hexadecimal, which needs no quoting anywhere."""
 
 import hashlib
-import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import zmq
 from zmq.utils import z85
 
+from camtrail_wire.durable import write_whole
 from camtrail_wire.errors import CamtrailError
 
 KEY_BYTES = 32
@@ -44,10 +43,7 @@ def own_seed(path: Path) -> bytes:
     """It is made on first use, for its owner's eyes only."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
-            print(secrets.token_hex(KEY_BYTES), file=partial, flush=True)
-            os.fsync(partial.fileno())
-        Path(partial.name).replace(path)
+        write_whole(path, f"{secrets.token_hex(KEY_BYTES)}\n".encode())
     return parse_key(path.read_text("utf-8-sig", "replace"), f"The text in {path}")
 
 

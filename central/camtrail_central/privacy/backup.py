@@ -1,6 +1,5 @@
 """A backup: a folder with a site's files as of one moment, and a manifest of their sums."""
 
-import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -18,6 +17,7 @@ from camtrail_central.privacy import ledger, standing
 from camtrail_central.privacy.removing import privacy_lock
 from camtrail_central.video.kept import kept_folder
 from camtrail_wire.clock import utc_ms
+from camtrail_wire.durable import sync
 from camtrail_wire.errors import CamtrailError
 
 FORMAT = 1
@@ -90,14 +90,6 @@ def seal(folder: Path) -> None:
     for path in (*folder.rglob("*"), folder):
         path.chmod(0o700 if path.is_dir() else 0o600)
         sync(path)
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _is_transient(file: Path) -> bool:

@@ -3,12 +3,12 @@
 import os
 import sqlite3
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import msgspec
 
 from camtrail_central.enrolment import central_keys
 from camtrail_central.fleet.erasures import TrackName
+from camtrail_wire.durable import write_whole
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.messages import Tombstone
 
@@ -57,11 +57,3 @@ def write_ledgers(folder: Path, catalogue: sqlite3.Connection) -> list[Path]:
         except (OSError, CamtrailError):
             failed.append(file)
     return failed
-
-
-def write_whole(file: Path, body: bytes) -> None:
-    with NamedTemporaryFile(dir=file.parent, prefix=f".{file.stem}", delete=False) as partial:
-        partial.write(body)
-        partial.flush()
-        os.fsync(partial.fileno())
-    Path(partial.name).replace(file)

@@ -18,9 +18,10 @@ from camtrail_central.cases.bundle import sha256
 from camtrail_central.fleet.erasures import TrackName
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.privacy import erasure, ledger, standing
-from camtrail_central.privacy.backup import FORMAT, MANIFEST, Manifest, seal, staging, sync
+from camtrail_central.privacy.backup import FORMAT, MANIFEST, Manifest, seal, staging
 from camtrail_central.privacy.upkeep import finish_erasures
 from camtrail_wire.database import transaction
+from camtrail_wire.durable import sync
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.locks import hold
 

@@ -9,6 +9,7 @@ import msgspec
 from camtrail_central.archive.catalogue import catalogue_file
 from camtrail_central.privacy import ledger
 from camtrail_wire.clock import utc_ms
+from camtrail_wire.durable import write_whole
 from camtrail_wire.errors import CamtrailError
 
 _KEPT = {  # each table's rows, the columns that name one, and the others that are not just news
@@ -44,7 +45,7 @@ def write(folder: Path, catalogue: sqlite3.Connection) -> None:
             with suppress(CamtrailError):
                 known = _read(file)
             if now and not (known and known.tables == now.tables and known.as_of_ms >= made_ms):
-                ledger.write_whole(file, msgspec.msgpack.encode(now))
+                write_whole(file, msgspec.msgpack.encode(now))
 
 
 def carry_over(

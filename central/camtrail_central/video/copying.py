@@ -1,7 +1,6 @@
 """The job that brings kept video to central, and deletes what nobody holds."""
 
 import logging
-import os
 import secrets
 import shutil
 import sqlite3
@@ -19,6 +18,7 @@ from camtrail_central.video.shelf import sweep
 from camtrail_central.video.sources import Sources
 from camtrail_wire.clock import utc_ms
 from camtrail_wire.database import transaction
+from camtrail_wire.durable import sync
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import Span, holes
 
@@ -134,7 +134,7 @@ def _copy(sources: Sources, camera: str, span_ms: Span) -> GoneError | None:
             spool, gone = sources.fetch(camera, hole_ms, file)
             if gone and gone.cause in PASSING:
                 raise gone
-            _sync(file)
+            sync(file, file.parent)
             # Its row claims only the part that it holds, so the rest is not taken for kept.
             spans_ms = spool.spans_ms
             held_ms = max(hole_ms[0], spans_ms[0][0]), min(hole_ms[1], spans_ms[-1][1])
@@ -154,15 +154,6 @@ def _as_gone(error: CamtrailError | OSError) -> GoneError:
         log.warning("Cannot keep video: %s.", error.strerror)
         return GoneError("not_yet", f"Central cannot store it yet: {error.strerror}.")
     return error if isinstance(error, GoneError) else GoneError("damaged", str(error))
-
-
-def _sync(file: Path) -> None:
-    for path in (file, file.parent):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _note(

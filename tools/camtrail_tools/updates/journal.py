@@ -17,6 +17,7 @@ from msgspec import Struct
 from camtrail_tools.appliance import releases
 from camtrail_tools.settings import Settings
 from camtrail_tools.site import Site
+from camtrail_wire.durable import write_whole
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.pushes import MAX_OUTCOMES, MAX_WHY, Outcome, Values
 
@@ -92,13 +93,7 @@ def read_journal(site: Site) -> Journal:
 def write_journal(site: Site, journal: Journal) -> None:
     """A power cut leaves either this or the one before."""
     (folder := updates_folder(site)).mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (folder / "journal.partial").open("wb") as file:
-        file.write(msgspec.json.encode(journal))
-        file.flush()
-        os.fsync(file.fileno())
-    (folder / "journal.partial").replace(folder / "journal.json")
-    os.fsync(handle := os.open(folder, os.O_RDONLY))
-    os.close(handle)
+    write_whole(folder / "journal.json", msgspec.json.encode(journal))
 
 
 def own_release() -> Path | None:
