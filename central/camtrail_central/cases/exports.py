@@ -138,7 +138,8 @@ def _prepare(
         raise
     except Exception as error:  # whatever a decoder makes of one case's video, central goes on
         log.warning("Export %d failed: %r", number, error)
-        note("state = 'failed', error = ?", f"The export failed: {error}")
+        why = getattr(error, "strerror", None) or error  # which leaves out central's paths
+        note("state = 'failed', error = ?", f"The export failed: {why}")
         return
     what = {"case": order.case, "export": number, "blur": order.blur, "sha256": digest}
     audit.record(archive.folder, actor, "case.zip", what)

@@ -70,6 +70,18 @@ def test_export_is_withdrawn_when_the_masks_of_its_camera_change(central, invest
     assert "masks" in answer.text
 
 
+def test_export_that_cannot_be_written_says_why_and_shows_no_path(central, investigator, person):
+    url = f"{new_case(investigator, person=person['person'])}/exports"
+    shutil.rmtree(folder := central.site / "central/exports", ignore_errors=True)
+    folder.touch()
+    try:
+        investigator.post(url, json={"clips": False}).raise_for_status()
+        eventually(lambda: investigator.get(url).json()[0]["state"] == "failed")
+    finally:
+        folder.unlink()
+    assert investigator.get(url).json()[0]["error"] == "The export failed: File exists"
+
+
 def test_case_exists_only_for_those_who_see_all_its_cameras(central, investigator, person):
     ours, theirs = person["sightings"]
     limited = central.client("investigator", [ours["camera"]])
