@@ -161,11 +161,14 @@ def counts(archive: Archive, filters: EventFilters, per: Per) -> list[Count]:
 def _condition(archive: Archive, filters: EventFilters) -> tuple[str, tuple[object, ...]]:
     archive.require_cameras(filters.cameras)
     own = "SELECT event FROM event_tracks JOIN sightings USING (track) WHERE person = ?"
+    first = "SELECT min(+start_ms) FROM events WHERE end_ms >= ?"
     asked = {
         f"kind {AMONG}": filters.kinds and json.dumps(filters.kinds),
         "rule = ?": filters.rule and tidy(filters.rule),
         f"camera {AMONG}": filters.cameras and json.dumps(filters.cameras),
-        "end_ms >= ?": filters.since and to_ms(filters.since),
+        "+end_ms >= ?": filters.since and to_ms(filters.since),
+        # It rules nothing more out, but lets a walk back through the starts stop.
+        f"start_ms >= ({first})": filters.since and to_ms(filters.since),
         "start_ms <= ?": filters.until and to_ms(filters.until),
         f"id IN ({own})": filters.person and resolve(archive.catalogue, filters.person),
         "alert = ?": filters.alert,

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from camtrail_central.archive.barred import anonymous_cameras
 from camtrail_central.archive.reader import Archive
-from camtrail_central.identity.layout import HORIZON_S, Layout, Link
+from camtrail_central.identity.layout import HORIZON_S, Gate, Layout, Link
 from camtrail_central.identity.learning import learn_layout
 from camtrail_central.identity.timing import IsDown, with_gates_for
 from camtrail_central.identity.visits import Visits
@@ -105,13 +105,15 @@ def current(catalogue: sqlite3.Connection) -> Layout:
 
     links = [link for link in layout.links if cameras(link) not in forbidden]
     learned = {cameras(link) for link in links if not link.via}
+    of_camera: dict[str, dict[int, Gate]] = {}
+    for number, gate in enumerate(gates):
+        of_camera.setdefault(gate.camera, {})[number] = gate
     links += [
         Link(leaving, entering, RULE_CHANCE * entry.entry_share, rule.median_s, RULE_SPREAD)
         for rule in given
         if rule.median_s is not None and (rule.origin, rule.destination) not in learned
-        for leaving, gate in enumerate(gates)
-        for entering, entry in enumerate(gates)
-        if (gate.camera, entry.camera) == (rule.origin, rule.destination)
+        for leaving in of_camera[rule.origin]
+        for entering, entry in of_camera[rule.destination].items()
     ]
     return replace(layout, gates=gates, links=links, forbidden=forbidden)
 

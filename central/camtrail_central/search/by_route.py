@@ -24,6 +24,7 @@ AT_REST = 0.31  # just enough for an alignment to wait there
 OTHER_COLOUR, UNTOLD_COLOUR = 0.4, 0.7
 PASSAGE_S = 300  # how far a passage may reach beyond the time that is asked about
 AT_A_TIME_STEPS = 50_000
+FEWEST_ALIGNED = 2000  # atoms: each alignment has a fixed cost, which quiet days share
 _GRID = np.array([TILES_ACROSS, TILES_DOWN])
 
 
@@ -62,18 +63,21 @@ class RouteSearch:
         ):
             raise CamtrailError("The route does not pass through that area.")
         tiles, found = np.flatnonzero(self._nearness.any(axis=0)).tolist(), []
-        later = Postings.joined([])
+        held, waiting = list[Postings](), 0
         margin_ms = round(1000 * (PASSAGE_S + sum(self._pauses.values())))
         span_ms = scope.since_ms - margin_ms, scope.until_ms + margin_ms
         for day in reversed(archive.days(*span_ms)):
             if budget.spent():
                 break
             with archive.shard(day) as shard:
-                own = read_atoms(shard, self._route.camera, tiles, *span_ms)
+                held.insert(0, read_atoms(shard, self._route.camera, tiles, *span_ms))
+            if (waiting := waiting + len(held[0])) < FEWEST_ALIGNED:
+                continue
             # What has not yet come to a lull may have begun in the shard before.
-            later, *runs = self._runs(Postings.joined([own, later]))
+            later, *runs = self._runs(Postings.joined(held))
+            held, waiting = [later], 0
             found += [passage for run in runs if not budget.spent() for passage in self._align(run)]
-        found += self._align(later)
+        found += self._align(Postings.joined(held))
         meets = scope.meets(*np.array([(p.start_ms, p.end_ms) for p in found]).reshape(-1, 2).T)
         return sorted(
             (p for p, kept in zip(found, meets, strict=True) if kept),

@@ -3,8 +3,9 @@
 import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from camtrail_central.archive.reader import Archive
@@ -38,6 +39,7 @@ def gaps(archive: Archive, scope: Scope) -> list[Gap]:
     cameras = sorted(scope.cameras or archive.cameras(enrolled=True))
     watched, recorded = _footage(archive, cameras, since_ms, kept)
     fleet, expired, found = status.cameras(archive.catalogue, utc_ms()), _expired(archive, kept), []
+    told = cache(iso)  # cameras often fail together, and all of them share the search's ends
     for camera in cameras:
         awaited = camera in fleet and camera not in recorded
         awaited_ms = _awaited_ms(*fleet[camera]) if awaited else -EVER_MS
@@ -46,7 +48,9 @@ def gaps(archive: Archive, scope: Scope) -> list[Gap]:
             for start_ms, end_ms, reason in _holes(watched[camera], expired, awaited_ms)
             for at in range(bisect_right(ends_ms, start_ms), bisect_left(starts_ms, end_ms))
         ]
-        found += _told(camera, sorted(each for each in own if each[1] - each[0] >= LEAST_GAP_MS))
+        found += _told(
+            camera, sorted(each for each in own if each[1] - each[0] >= LEAST_GAP_MS), told
+        )
     return found
 
 
@@ -102,12 +106,17 @@ def _holes(
     yield max(reached_ms, awaited_ms), EVER_MS, "offline"
 
 
-def _told(camera: str, spans: list[tuple[int, int, Reason]]) -> list[Gap]:
+def _told(
+    camera: str, spans: list[tuple[int, int, Reason]], told: Callable[[int], str]
+) -> list[Gap]:
     """The longest are told one by one, and the rest as one for each reason."""
+    if len(spans) <= MOST_GAPS:
+        return [Gap(camera, told(start), told(end), reason) for start, end, reason in spans]
     longest = set(sorted(spans, key=lambda span: span[0] - span[1])[:MOST_GAPS])
     groups: dict[object, list[tuple[int, int, Reason]]] = defaultdict(list)
     for at, span in enumerate(spans):
         groups[at if span in longest else span[2]].append(span)
     return [
-        Gap(camera, iso(own[0][0]), iso(own[-1][1]), own[0][2], len(own)) for own in groups.values()
+        Gap(camera, told(own[0][0]), told(own[-1][1]), own[0][2], len(own))
+        for own in groups.values()
     ]

@@ -34,6 +34,8 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_subject ON events (camera, rule, subject, end_ms);
 CREATE INDEX events_by_start ON events (start_ms);
+CREATE INDEX events_by_end ON events (end_ms, start_ms);
+CREATE INDEX events_by_rule ON events (rule, start_ms);
 CREATE INDEX events_by_kind ON events (kind, start_ms);
 CREATE INDEX events_by_camera ON events (camera, start_ms);
 CREATE INDEX events_by_alert ON events (alert) WHERE alert NOTNULL;
