@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import av
 import numpy as np
 
 from camtrail_models.arrays import Picture
@@ -11,6 +10,7 @@ from camtrail_models.boxes import areas, crop, intersections
 from camtrail_models.embedder import Embedder
 from camtrail_models.training.embedder_scores import average_precision
 from camtrail_tools.bench.bench import CAMTRAIL, Bench, Row, percent, run
+from camtrail_tools.bench.footage import boxes_in, pictures
 from camtrail_tools.bench.tracking import cut, measure, videos
 from camtrail_tools.site import Site
 
@@ -37,19 +37,12 @@ def on_terrace(bench: Bench) -> Iterator[Row]:
 
 
 def _clear_crops(video: Path) -> list[tuple[int, Picture]]:
-    truth, crops = np.loadtxt(video.with_suffix(".gt.txt"), delimiter=","), []
-    truth[:, 4:6] += truth[:, 2:4]
-    with av.open(video) as reading:
-        for number, frame in enumerate(reading.decode(video=0), 1):
+    truth, crops = boxes_in(video.with_suffix(".gt.txt")), []
+    for number, picture in enumerate(pictures(video), 1):
+        if number % EVERY_FRAMES == 0:
             own = truth[truth[:, 0] == number]
-            clear = intersections(own[:, 2:6], own[:, 2:6]).sum(axis=1) < 1.3 * areas(own[:, 2:6])
-            for row in own[clear] if number % EVERY_FRAMES == 0 else ():
-                crops.append(
-                    (
-                        int(row[1]),
-                        crop(np.asarray(frame.to_ndarray(format="bgr24"), np.uint8), row[2:6]),
-                    )
-                )
+            clear = intersections(own[:, 2:], own[:, 2:]).sum(axis=1) < 1.3 * areas(own[:, 2:])
+            crops += [(int(row[1]), crop(picture, row[2:])) for row in own[clear]]
     return crops
 
 

@@ -15,12 +15,12 @@ from urllib.request import HTTPCookieProcessor, Request, build_opener
 import numpy as np
 
 from camtrail_central.motion.walks import spans
-from camtrail_tools.bench.bench import CAMTRAIL, START, Bench, Row, percent, run
+from camtrail_tools.bench.bench import CAMTRAIL, Bench, Row, percent, run
+from camtrail_tools.bench.footage import PETS_FPS, seconds_in
 from camtrail_tools.bench.tracking import videos
 
 QUIET_SCENES = ("pets", "terrace", "campus", "caviar", "intel")
 BAG = np.array([450, 365, 505, 415]) / (720, 480, 720, 480)
-PETS_FPS = 7
 ARROWS = {"rightward": (1, 0), "leftward": (-1, 0)}
 SURELY, DOUBTFULLY = 2.0, 1.0  # body heights against the arrow
 LINES_ACROSS = (0.2, 0.35, 0.5, 0.65, 0.8)
@@ -31,10 +31,6 @@ Event = dict[str, Any]
 
 def _events(site: Path, *options: object) -> list[Event]:
     return list(json.loads(run(*CAMTRAIL, "events", "--json", "--site", site, *options).output))
-
-
-def _seconds(text: str) -> float:
-    return (datetime.fromisoformat(text) - START).total_seconds()
 
 
 def left_things(bench: Bench) -> Iterator[Row]:
@@ -110,7 +106,7 @@ def _against(truth: np.ndarray, way: np.ndarray) -> Iterator[tuple[np.ndarray, f
 
 def _is_of(event: Event, ours: np.ndarray, rows: np.ndarray) -> bool:
     """For a second or more of the event, its person is where the labelled one is."""
-    first, last = (1 + PETS_FPS * _seconds(event[end]) for end in ("start", "end"))
+    first, last = (1 + PETS_FPS * seconds_in(event[end]) for end in ("start", "end"))
     own = ours[(ours[:, 1] == event["person"]) & (ours[:, 0] >= first) & (ours[:, 0] <= last)]
     _, a, b = np.intersect1d(own[:, 0], rows[:, 0], return_indices=True)
     apart = np.abs(own[a, 2:4] + own[a, 4:6] / 2 - rows[b, 2:4] - rows[b, 4:6] / 2).max(axis=1)

@@ -2,10 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from datetime import datetime
-from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
@@ -15,9 +12,9 @@ from camtrail_central.search.nearest import SAMPLE_VECTORS
 from camtrail_models.arrays import Floats, Mask
 from camtrail_models.boxes import areas, crop, intersections, overlaps
 from camtrail_models.training.embedder_scores import average_precision
-from camtrail_tools.bench.bench import CAMTRAIL, START, Bench, Row, percent, run
+from camtrail_tools.bench.bench import CAMTRAIL, Bench, Row, percent, run
+from camtrail_tools.bench.footage import PETS_FPS, boxes_in, pictures, seconds_in
 
-PETS_FPS = 7
 ROUNDS, MARKS, EVERY_QUERY = 2, 10, 8
 
 
@@ -27,10 +24,9 @@ def across_the_gap(bench: Bench) -> Iterator[Row]:
     site = bench.indexed(scene / "west.mp4", scene / "east.mp4")
     run(*CAMTRAIL, "export", "--out", site / "out", "--site", site)
     west, east, found = map(
-        _rows, (scene / "west.gt.txt", scene / "east.gt.txt", site / "out/east.txt")
+        boxes_in, (scene / "west.gt.txt", scene / "east.gt.txt", site / "out/east.txt")
     )
-    with av.open(scene / "west.mp4") as video:
-        frames = [np.asarray(f.to_ndarray(format="bgr24"), np.uint8) for f in video.decode(video=0)]
+    frames = list(pictures(scene / "west.mp4"))
     right = []
     for person, rows in runs(west[:, 1].astype(int)):
         clear = [row for row in west[rows] if _is_clear(row, west, frames[0].shape[1])]
@@ -39,10 +35,7 @@ def across_the_gap(bench: Bench) -> Iterator[Row]:
             cv2.imwrite(str(site / "crop.png"), crop(frames[int(frame) - 1], np.array(box)))
             words = "search", "--like", site / "crop.png", "--camera", "east", "--json"
             hit = json.loads(run(*CAMTRAIL, *words, "--site", site).output)[0]
-            first, last = (
-                1 + PETS_FPS * (datetime.fromisoformat(hit[t]) - START).total_seconds()
-                for t in ("start", "end")
-            )
+            first, last = (1 + PETS_FPS * seconds_in(hit[end]) for end in ("start", "end"))
             own = found[
                 (found[:, 1] == hit["person"]) & (found[:, 0] >= first) & (found[:, 0] <= last)
             ]
@@ -54,12 +47,6 @@ def across_the_gap(bench: Bench) -> Iterator[Row]:
         f"right person first in east, of {len(right)}",
         int(sum(right)),
     )
-
-
-def _rows(file: Path) -> Floats:
-    rows = np.loadtxt(file, delimiter=",", usecols=range(6))
-    rows[:, 4:] += rows[:, 2:4]
-    return rows
 
 
 def _is_clear(row: Floats, every: Floats, width: int) -> bool:

@@ -4,15 +4,14 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
-import av
 import cv2
 import numpy as np
 
-from camtrail_models.arrays import Picture
 from camtrail_models.detector import Detector
 from camtrail_models.pictures import read_picture
 from camtrail_models.training.detector_scores import LEAST_SCORE, Outcome, outcome
 from camtrail_tools.bench.bench import Bench, Row, milliseconds, percent
+from camtrail_tools.bench.footage import boxes_in, pictures
 from camtrail_tools.bench.peers import peer_manifest
 from camtrail_wire.kinds import KINDS
 
@@ -22,10 +21,7 @@ FRAMES = 160  # of a video, evenly spread
 
 def speed(bench: Bench) -> Iterator[Row]:
     cv2.setNumThreads(1)
-    with av.open(bench.shared / "footage/pets/view1.mp4") as video:
-        frame: Picture = np.asarray(
-            next(video.decode(video=0)).to_ndarray(format="bgr24"), np.uint8
-        )
+    frame = next(pictures(bench.shared / "footage/pets/view1.mp4"))
     detectors = Detector(), Detector(peer_manifest("yolox_nano", bench.shared, bench.scratch))
     zoom = SIDE / max(frame.shape)
     times_ms = [milliseconds(partial(each.detect, frame, zoom), 300) for each in detectors]
@@ -59,15 +55,9 @@ def accuracy(bench: Bench) -> Iterator[Row]:
 
 def _on_frames(bench: Bench, name: str) -> list[float]:
     video = bench.shared / "footage" / name
-    truth = np.loadtxt(video.with_suffix(".gt.txt"), delimiter=",")
-    truth[:, 4:6] += truth[:, 2:4]
+    truth = boxes_in(video.with_suffix(".gt.txt"))
     every = int(truth[:, 0].max()) // FRAMES + 1
-    with av.open(video) as reading:
-        frames = {
-            number: np.asarray(frame.to_ndarray(format="bgr24"), np.uint8)
-            for number, frame in enumerate(reading.decode(video=0), 1)
-            if number % every == 0
-        }
+    frames = {at: picture for at, picture in enumerate(pictures(video), 1) if at % every == 0}
     figures = []
     for detector in Detector(), Detector(peer_manifest("yolox_nano", bench.shared, bench.scratch)):
         outcomes = []

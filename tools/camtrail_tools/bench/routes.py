@@ -1,7 +1,6 @@
 """Drawn routes on pets, judged by its labelled tracks, and on a drone's footage as it is."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,12 @@ from camtrail_central.identity.visits import runs
 from camtrail_central.search.forms import Filters, Route
 from camtrail_central.search.searcher import Searcher
 from camtrail_models.arrays import Floats
-from camtrail_tools.bench.bench import START, Bench, Row, percent
+from camtrail_tools.bench.bench import Bench, Row, percent
+from camtrail_tools.bench.footage import PETS_FPS, seconds_in
 from camtrail_tools.searching import open_search
 from camtrail_wire.atoms import TILES_ACROSS, TILES_DOWN
 
-PETS_SIZE, PETS_FPS = (768, 576), 7
+PETS_SIZE = 768, 576
 ROUTES, POINTS = 10, 4
 SEEDS = (0,), (100, 101, 102, 103)
 LENGTH_TILES = (6, 16)
@@ -56,9 +56,7 @@ def scored(searcher: Searcher, truth_file: Path, seeds: tuple[int, ...]) -> Iter
         real = [passage for walk in walks for passage in _passages(walk, corners)]
         route = Route(camera="view1", points=(corners / _GRID).clip(0, 1).tolist())
         for hit in searcher.route(route, Filters(limit=100)).hits:
-            start_s, end_s = (
-                (datetime.fromisoformat(t) - START).total_seconds() for t in (hit.start, hit.end)
-            )
+            start_s, end_s = seconds_in(hit.start), seconds_in(hit.end)
             shared = [
                 (min(b, end_s) - max(a, start_s)) / (max(b, end_s) - min(a, start_s))
                 for a, b, _ in real
