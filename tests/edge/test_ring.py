@@ -7,8 +7,9 @@ from camtrail_edge.settings import VideoSettings
 from camtrail_edge.video.clocks import monotonic_ms
 from camtrail_edge.video.feed import Feed
 from camtrail_edge.video.recording import Recording
-from camtrail_edge.video.ring import DAY_MS, Ring
+from camtrail_edge.video.ring import Ring
 from camtrail_models.video.playing import pictures
+from camtrail_wire.clock import DAY_MS
 from camtrail_wire.reels import Format, Packet
 from support.footage import write_video
 from support.reels import number_of, numbered

@@ -2,6 +2,7 @@
 
 import time
 
+DAY_MS = 86_400_000
 EVER_MS = 2**60
 """Stands for the end of a span that has none."""
 

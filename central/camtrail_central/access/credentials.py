@@ -9,13 +9,13 @@ from typing import Literal
 from camtrail_central.access import accounts
 from camtrail_central.access.rights import Rights
 from camtrail_central.people.numbering import NotFoundError
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import DAY_MS, utc_ms
 from camtrail_wire.errors import CamtrailError
 
 Use = Literal["link", "session", "browser", "token"]
 """A `browser` opens nothing. It marks where an account has signed in before, for the throttle."""
 
-HOUR_MS, DAY_MS = 3_600_000, 86_400_000
+HOUR_MS = 3_600_000
 LIFE_MS: dict[Use, int] = {"link": HOUR_MS, "session": 8 * HOUR_MS, "browser": 180 * DAY_MS}
 """A session's life starts again whenever it is used."""
 RENEW_MS = 60_000  # so that reading seldom writes

@@ -11,12 +11,11 @@ from camtrail_central.notices.feed import Notice
 from camtrail_central.notices.settings import NoticeSettings
 from camtrail_central.people.numbering import NotFoundError
 from camtrail_central.views import iso
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import DAY_MS, utc_ms
 from camtrail_wire.database import transaction
 
 log = logging.getLogger(__name__)
 
-DAY_MS = 86_400_000
 KEEP_DAYS = 7
 OWED_DAYS = 30
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from camtrail_central.archive.shard import shard_files
 from camtrail_central.service import is_running
+from camtrail_wire.clock import DAY_MS
 from camtrail_wire.database import transaction
 
-DAY_MS = 86_400_000
 RUNNING_LEAP_MS, STOPPED_LEAP_MS = 7 * DAY_MS, 180 * DAY_MS
 """The longest step that is believed: while central runs, and after a time in which it did not."""
 

@@ -28,9 +28,10 @@ from camtrail_central.index.rows import MOMENT, RELATION, TRAJECTORY, UNKNOWN, C
 from camtrail_central.index.segment import Segment
 from camtrail_central.people import site_layout
 from camtrail_central.privacy import removing
-from camtrail_central.privacy.clock import DAY_MS, Reading, day_ms, day_of
+from camtrail_central.privacy.clock import Reading, day_ms, day_of
 from camtrail_central.privacy.retention import RETENTION, older_than
 from camtrail_central.service import settle
+from camtrail_wire.clock import DAY_MS
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.reels import merged

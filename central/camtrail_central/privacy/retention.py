@@ -10,12 +10,11 @@ from camtrail_central.access.policies import Policy
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import shard_files
 from camtrail_central.privacy import clock
-from camtrail_central.privacy.clock import DAY_MS
 from camtrail_central.privacy.ledger import own_ledger
 from camtrail_central.search.forms import Form
 from camtrail_central.service import is_running
 from camtrail_central.views import iso
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import DAY_MS, utc_ms
 
 Days = Annotated[int, Field(ge=1, le=3650)]
 

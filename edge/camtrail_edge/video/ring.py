@@ -14,13 +14,13 @@ from typing import Protocol
 from camtrail_edge.settings import VideoSettings
 from camtrail_edge.video.clocks import monotonic_ms
 from camtrail_edge.video.segments import SETTLED, Segment
+from camtrail_wire.clock import DAY_MS
 from camtrail_wire.reels import GAP_MS, Format, Item, Packet, Span, clipped, cut, merged, pack
 
 log = logging.getLogger(__name__)
 
 MEMORY_SEGMENT_MS, DISK_SEGMENT_MS = 2000, 30_000
 CLOCK_SLACK_MS = 50
-DAY_MS = 86_400_000
 
 
 class Clock(Protocol):

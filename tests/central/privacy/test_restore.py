@@ -16,12 +16,13 @@ from camtrail_central.index.keeper import Keeper
 from camtrail_central.people.upkeep import settle
 from camtrail_central.privacy import erasure, reports, standing, upkeep
 from camtrail_central.privacy.backup import make_backup
-from camtrail_central.privacy.clock import DAY_MS, day_of
+from camtrail_central.privacy.clock import day_of
 from camtrail_central.privacy.restore import restore
 from camtrail_central.service import Service
 from camtrail_central.video.rings import nobody
 from camtrail_edge.store import new_epoch
 from camtrail_edge.video.clocks import monotonic_ms
+from camtrail_wire.clock import DAY_MS
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.messages import Epoch
 from support.ageing import files_with_look, job, look_of
