@@ -1,5 +1,6 @@
 """The matcher against brute force, which tries every assignment of moments to nodes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import numpy as np
@@ -121,14 +122,19 @@ def brute_force(index, graph, fits, relations):
 
 def test_any_tree_finds_what_brute_force_does_on_random_archives_and_graphs(monkeypatch):
     monkeypatch.setattr(matching, "FIRST_BATCH", 3)
+    monkeypatch.setattr(matching, "ROOTS_ALONE", 1)
     for module in (edges, matching):
         monkeypatch.setattr(module, "MOST_PAIRS", 150)
     with_matches = 0
     for seed in range(60):
         random = np.random.default_rng(seed)
         tracks, graph = random_tracks(random), random_graph(random)
-        parts = tracks[::2], tracks[1::2]
-        contents = [extract(*both, Index([]).history) for both in (parts, parts[::-1])]
+        contents = [
+            extract(
+                tracks[at::3], [t for t in tracks if t.id % 3 != (at + 1) % 3], Index([]).history
+            )
+            for at in range(3)
+        ]
         for each in contents:  # which of two equal matches survives a merge is not defined
             each.moments["strength"] = random.integers(150, 256, len(each.moments))
         index = Index([Segment.of(each) for each in contents])
@@ -140,7 +146,9 @@ def test_any_tree_finds_what_brute_force_does_on_random_archives_and_graphs(monk
         ):
             expected, budget = Ranking(index, graph, limit), Budget()
             expected.add(brute_force(index, graph, fits, relations))
-            found = Matcher(index, graph, fits, relations, tree).best(limit, budget)
+            with ThreadPoolExecutor(2) as threads:
+                matcher = Matcher(index, graph, fits, relations, tree)
+                found = matcher.best(limit, budget, executor=threads if seed % 2 else None)
             assert not budget.ran_out
             assert found.scores == pytest.approx(expected.merged().scores, abs=1e-6), seed
             assert limit == 2 or np.array_equal(found.rows, expected.merged().rows), seed

@@ -12,7 +12,7 @@ from camtrail_central.motion.relations import BONDS, BREAK_MS
 from camtrail_central.motion.walks import DEPTH
 from camtrail_central.search.graph.form import IN_TIME, Edge
 from camtrail_central.search.graph.nodes import Fit, between
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 from camtrail_wire.clock import EVER_MS
 
 BROKEN = 0.7  # the fit of two pieces that may be one track
@@ -46,6 +46,23 @@ class Fits:
     def timeless(cls, fit: Floats) -> Self:
         return cls(fit, np.full(len(fit), EVER_MS), np.full(len(fit), -EVER_MS))
 
+    def __getitem__(self, kept: Integers | Mask) -> Self:
+        return type(self)(self.fit[kept], self.start_ms[kept], self.end_ms[kept])
+
+
+@dataclass(frozen=True, slots=True)
+class Partners:
+    which: Integers
+    """The place of the moment that was asked about."""
+    rows: Integers
+    own: Floats
+    """The partner's fit to its node."""
+    fits: Fits
+    """The pair's fit to the edge."""
+
+    def __getitem__(self, kept: Integers | Mask) -> Self:
+        return type(self)(self.which[kept], self.rows[kept], self.own[kept], self.fits[kept])
+
 
 class Relations:
     def __init__(self, index: Index, people: People) -> None:
@@ -65,7 +82,45 @@ class Relations:
         ) / tracks
 
     def partners(
-        self, edge: Edge, rows: Integers, wanted: Fit, *, forward: bool, one_camera: bool
+        self,
+        edge: Edge,
+        rows: Integers,
+        least: Floats,
+        wanted: Fit,
+        *,
+        forward: bool,
+        one_camera: bool,
+    ) -> Partners:
+        """For each of `rows`, those whose own fit times the edge's is above its `least`."""
+        if edge.relation in SLACK_MS:
+            return self._bonded_partners(edge, rows, least, wanted, forward)
+        which, found = self._possible(edge, rows, wanted, forward, one_camera)
+        kept = np.flatnonzero((own := wanted.of(found)) > least[which])
+        which, found, own = which[kept], found[kept], own[kept]
+        fits = self.fits(edge, *((rows[which], found) if forward else (found, rows[which])))
+        return Partners(which, found, own, fits)[own * fits.fit > least[which]]
+
+    def _bonded_partners(
+        self, edge: Edge, rows: Integers, least: Floats, wanted: Fit, forward: bool
+    ) -> Partners:
+        """The relations that lead to them also say how well they fit."""
+        index = self._index
+        ours = Spans(*index.take(rows, "track", "start_ms", "end_ms"))
+        related = self._related(edge, ours, forward)
+        strong = np.flatnonzero(related.strength > least[related.which])
+        if len(strong) > MOST_PAIRS and len(rows) > 1:
+            raise TooManyPairsError
+        places, found = wanted.moments_of(_among(related.others, strong))
+        at, own = strong[places], wanted.of(found)
+        kept = np.flatnonzero(own * related.strength[at] > least[related.which[at]])
+        at, found, own = at[kept], found[kept], own[kept]
+        which, theirs = related.which[at], Spans(*index.take(found, "track", "start_ms", "end_ms"))
+        every = Partners(which, found, own, _while(edge, related, at, _among(ours, which), theirs))
+        every = every[own * every.fits.fit > least[which]]
+        return every[_best(every.fits, every.rows, every.which)]
+
+    def _possible(
+        self, edge: Edge, rows: Integers, wanted: Fit, forward: bool, one_camera: bool
     ) -> tuple[Integers, Integers]:
         """Places in `rows`, and moments that may be their partners. None that fits is missed."""
         index = self._index
@@ -84,15 +139,13 @@ class Relations:
         else:
             related = self._related(edge, Spans(tracks, start_ms, end_ms), forward)
             which, others = related.which, related.others
-        if edge.relation in ("same_track", "same_person"):
-            which = np.concatenate([np.arange(len(rows)), which])
-            own = (tracks, others.tracks), (start_ms, others.start_ms), (end_ms, others.end_ms)
-            others = Spans(*map(np.concatenate, own))
+        which = np.concatenate([np.arange(len(rows)), which])
+        own = (tracks, others.tracks), (start_ms, others.start_ms), (end_ms, others.end_ms)
+        others = Spans(*map(np.concatenate, own))
         if len(which) > MOST_PAIRS and len(rows) > 1:
             raise TooManyPairsError
         once = _firsts(which, others.tracks)
-        others = Spans(others.tracks[once], others.start_ms[once], others.end_ms[once])
-        places, found = index.moments_of(others)
+        places, found = wanted.moments_of(_among(others, once))
         return which[once][places], found
 
     def fits(self, edge: Edge, a: Integers, b: Integers) -> Fits:
@@ -115,12 +168,13 @@ class Relations:
             return Fits.timeless(
                 1.0 * (same | (person > 0) & (person == self._people.of(theirs.tracks)))
             )
-        bonded = self._bonded(edge, a, ours, theirs)
-        return (
-            Fits.timeless(np.where(same, 1, BROKEN * bonded.fit))
-            if relation == "same_track"
-            else bonded
-        )
+        if relation == "same_track":
+            fit, two = np.ones(len(a)), np.flatnonzero(~same)
+            fit[two] = (
+                BROKEN * self._bonded(edge, a[two], _among(ours, two), _among(theirs, two)).fit
+            )
+            return Fits.timeless(fit)
+        return self._bonded(edge, a, ours, theirs)
 
     def _related(self, edge: Edge, spans: Spans, forward: bool) -> Related:
         if edge.relation in BONDS:
@@ -132,27 +186,13 @@ class Relations:
     def _bonded(self, edge: Edge, rows: Integers, ours: Spans, theirs: Spans) -> Fits:
         """The best of the relations that each pair's tracks have while both moments last."""
         _, once, asker = np.unique(rows, return_index=True, return_inverse=True)
-        related = self._related(
-            edge, Spans(ours.tracks[once], ours.start_ms[once], ours.end_ms[once]), True
-        )
-        pair, found = _join((asker, theirs.tracks), (related.which, related.others.tracks))
-        fit, start_ms, end_ms = (
-            related.strength[found],
-            related.others.start_ms[found],
-            related.others.end_ms[found],
-        )
-        if edge.relation in SLACK_MS:
-            since_ms = (
-                np.maximum(ours.start_ms[pair], theirs.start_ms[pair]) - SLACK_MS[edge.relation]
-            )
-            until_ms = np.minimum(ours.end_ms[pair], theirs.end_ms[pair]) + SLACK_MS[edge.relation]
-            start_ms, end_ms = np.maximum(start_ms, since_ms), np.minimum(end_ms, until_ms)
-            fit = fit * (start_ms <= end_ms) * between((end_ms - start_ms) / 1000, edge.for_s, None)
-        best = Fits.timeless(np.zeros(len(rows)))
-        order = np.lexsort((-start_ms, end_ms - start_ms, fit))  # the last to be written stays
-        order = order[fit[order] > 0]
-        for column, values in (best.fit, fit), (best.start_ms, start_ms), (best.end_ms, end_ms):
-            column[pair[order]] = values[order]
+        related = self._related(edge, _among(ours, once), True)
+        pair, at = _join((asker, theirs.tracks), (related.which, related.others.tracks))
+        every = _while(edge, related, at, _among(ours, pair), _among(theirs, pair))
+        kept, best = _best(every, pair), Fits.timeless(np.zeros(len(rows)))
+        kept = kept[every.fit[kept] > 0]
+        for name in Fits.__slots__:
+            getattr(best, name)[pair[kept]] = getattr(every, name)[kept]
         return best
 
     def _overlapping(
@@ -193,6 +233,30 @@ class Relations:
         (across, down, _, _), (_, _, body, aspect) = ours - theirs, (ours + theirs) / 2
         apart = np.hypot(across * aspect, DEPTH * down) / body
         return np.asarray(np.interp(apart, SAME_PLACE_BODIES, (1, 0)))
+
+
+def _among(spans: Spans, places: Integers) -> Spans:
+    return Spans(spans.tracks[places], spans.start_ms[places], spans.end_ms[places])
+
+
+def _while(edge: Edge, related: Related, at: Integers, ours: Spans, theirs: Spans) -> Fits:
+    """The relations `at`, as far as each holds while both of a pair of moments last."""
+    fit, start_ms, end_ms = (
+        related.strength[at],
+        related.others.start_ms[at],
+        related.others.end_ms[at],
+    )
+    if slack_ms := SLACK_MS.get(edge.relation):
+        start_ms = np.maximum(start_ms, np.maximum(ours.start_ms, theirs.start_ms) - slack_ms)
+        end_ms = np.minimum(end_ms, np.minimum(ours.end_ms, theirs.end_ms) + slack_ms)
+        fit = fit * (start_ms <= end_ms) * between((end_ms - start_ms) / 1000, edge.for_s, None)
+    return Fits(fit, start_ms, end_ms)
+
+
+def _best(fits: Fits, *keys: Integers) -> Integers:
+    """Of those with the same keys, the place of the one that fits best, and then lasts longest."""
+    order = np.lexsort((fits.start_ms, fits.start_ms - fits.end_ms, -fits.fit, *keys))
+    return order[np.any([np.diff(key[order], prepend=-1) for key in keys], axis=0)]
 
 
 def _before(first: Spans, second: Spans, within_s: float) -> Floats:

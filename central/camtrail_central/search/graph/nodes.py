@@ -1,12 +1,14 @@
 """How well each moment fits a node, and finding those that do through the inverted indexes."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from camtrail_central.index import rows as codes
-from camtrail_central.index.index import NO_ROWS, SEGMENT_BITS, Index
+from camtrail_central.index.index import NO_ROWS, SEGMENT_BITS, Index, Spans
 from camtrail_central.index.rows import CODES, UNKNOWN
 from camtrail_central.motion.cells import touch
 from camtrail_central.search.graph.form import Direction, Node
@@ -49,7 +51,7 @@ class Fit:
         self, index: Index, node: Node, scope: Scope, like: Likeness | None = None
     ) -> None:
         self._index, self._scope, self._like = index, scope, like
-        self.optional = node.optional
+        self.optional, self._is_whole = node.optional, node.action == ["present"]
         tables = dict(_tables(node))
         if scope.cameras is not None:
             tables["camera"] = np.array([name in scope.cameras for name in index.cameras], float)
@@ -78,6 +80,13 @@ class Fit:
             fit[left] *= self._likeness(index.take(rows[left], "track")[0])
         return fit
 
+    def moments_of(self, spans: Spans) -> tuple[Integers, Integers]:
+        """Places in `spans`, and the rows of those of their moments that may fit."""
+        if not self._is_whole:
+            return self._index.moments_of(spans)
+        rows = self._index.wholes(spans)
+        return np.flatnonzero(rows >= 0), rows[rows >= 0]
+
     def segments(self) -> list[int]:
         return self._index.during(self._scope.since_ms, self._scope.until_ms)
 
@@ -88,6 +97,12 @@ class Fit:
             fit = self.of(rows) if len(rows) else np.zeros(0)
             self._found[number] = rows[fit > 0], fit[fit > 0]
         return self._found[number]
+
+    def afresh(self) -> Self:
+        """For another thread."""
+        other = copy(self)
+        other._found = {}
+        return other
 
     def forget(self) -> None:
         self._found.clear()

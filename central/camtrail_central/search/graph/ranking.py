@@ -1,6 +1,7 @@
 """The best matches so far, with those that tell of one happening merged."""
 
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -81,6 +82,23 @@ class Ranking:
             self._stretch(new, column, new.rows[:, column] != ABSENT)
         for column in range(new.rows.shape[1]):
             self._stretch(new, column, (new.rows[:, column] != ABSENT) & (new.start_ms == EVER_MS))
+        self._take(new)
+
+    def branch(self) -> Self:
+        """An empty one with the same bar, for a part of the search that runs by itself."""
+        other = copy(self)
+        other._pool, other._kept = self._pool[self._kept[:0]], self._kept[:0]
+        return other
+
+    def found(self) -> tuple[Matches, float]:
+        """What a branch has to tell: its matches, and the score up to which it passed others by."""
+        return self._pool, self.bar
+
+    def join(self, found: Matches, bar: float) -> None:
+        self._take(found)
+        self.bar = max(self.bar, bar)
+
+    def _take(self, new: Matches) -> None:
         pool = Matches(
             *(np.concatenate([getattr(m, n) for m in (self._pool, new)]) for n in Matches.__slots__)
         )
