@@ -57,12 +57,25 @@ class Found:
         return [int(track) for track in tracks[unmarked][np.argsort(doubt)[:SUGGESTED]]]
 
 
+@dataclass(frozen=True, slots=True)
+class _Mark:
+    shelf: ShelfName
+    """The one that it belongs on."""
+    vector: Floats
+    is_picture: bool = False
+
+
 @dataclass
 class _Marks:
-    """For one descriptor. Each vector comes with the shelf that it belongs on."""
+    """For one descriptor."""
 
-    right: list[tuple[ShelfName, Floats]] = field(default_factory=list)
-    wrong: list[tuple[ShelfName, Floats]] = field(default_factory=list)
+    right: list[_Mark] = field(default_factory=list)
+    wrong: list[_Mark] = field(default_factory=list)
+
+    def suited(self, shelf: ShelfName) -> list[_Mark]:
+        """A picture comes in colour and in grey, and only the one like the shelf is of use."""
+        suited = [mark for mark in self.right if not mark.is_picture or mark.shelf == shelf]
+        return suited or self.right
 
 
 class ExampleSearch:
@@ -83,7 +96,7 @@ class ExampleSearch:
         found = [NO_ROWS, self._wholes(right, scope)]
         for name, shelves in self._shelves.items():
             if name.descriptor in marks and (name.kind == kind or not portrait):
-                probes = [vector for _, vector in self._suited(marks[name.descriptor].right, name)]
+                probes = [mark.vector for mark in marks[name.descriptor].suited(name)]
                 probes = (
                     [unit(np.mean(probes, axis=0)), *probes[-MOST_PROBES:]]
                     if len(probes) > 1
@@ -121,9 +134,8 @@ class ExampleSearch:
                 and name.model
                 and (vector := portrait(name)) is not None
             ):
-                marks[name.descriptor].right.append((name, vector))
-        pictured = {name for each in marks.values() for name, _ in each.right}
-        self._pictured = {id(vector) for each in marks.values() for _, vector in each.right}
+                marks[name.descriptor].right.append(_Mark(name, vector, is_picture=True))
+        pictured = {mark.shelf for each in marks.values() for mark in each.right}
         aspects = (
             ["appearance"] if portrait and "by" not in example.model_fields_set else example.by
         )
@@ -131,7 +143,7 @@ class ExampleSearch:
             for name, vector, _ in descriptors(Walk.of(track)):
                 if _aspect(name.descriptor) in aspects:
                     own = marks[name.descriptor]
-                    (own.right if track in right else own.wrong).append((name, vector))
+                    (own.right if track in right else own.wrong).append(_Mark(name, vector))
         marks = {descriptor: each for descriptor, each in marks.items() if each.right}
         if not marks and not portrait:
             raise CamtrailError(f"Track {right[0].id} has no {' or '.join(aspects)} to compare.")
@@ -152,14 +164,6 @@ class ExampleSearch:
                 f"Not compared by looks: {count} tracks that another embedder described."
             )
         return marks
-
-    def _suited(
-        self, right: list[tuple[ShelfName, Floats]], shelf: ShelfName
-    ) -> list[tuple[ShelfName, Floats]]:
-        """A picture comes in colour and in grey, and only the one like the shelf is of use."""
-        return [
-            each for each in right if id(each[1]) not in self._pictured or each[0] == shelf
-        ] or right
 
     def _wholes(self, tracks: list[Track], scope: Scope) -> Integers:
         """The rows of those that are in scope."""
@@ -192,14 +196,16 @@ class ExampleSearch:
         return scores - other_kind * (1 - OTHER_KIND) * np.abs(scores), dict(parts)
 
     def _score(self, shelf: ShelfName, vectors: Floats, marks: _Marks) -> tuple[Floats, float]:
-        ordinary, suited = self._ordinary(shelf), self._suited(marks.right, shelf)
+        ordinary, suited = self._ordinary(shelf), marks.suited(shelf)
         if len(suited) == 1 and not marks.wrong:
-            return feedback.balanced(vectors, suited[0][1], ordinary), 1.0
+            return feedback.balanced(vectors, suited[0].vector, ordinary), 1.0
         right, wrong = (
             np.reshape(
                 [
-                    feedback.centred(v, self._ordinary(name if name in self._shelves else shelf))
-                    for name, v in each
+                    feedback.centred(
+                        m.vector, self._ordinary(m.shelf if m.shelf in self._shelves else shelf)
+                    )
+                    for m in each
                 ],
                 (-1, vectors.shape[1]),
             )

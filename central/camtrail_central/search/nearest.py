@@ -2,7 +2,6 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,24 +43,29 @@ class Shelves:
         numbers = sorted(
             set(self.numbers()) & set(self.index.during(scope.since_ms, scope.until_ms))
         )
-        hashes = unpack_hashes(b"".join(map(hash_vector, probes)))
-        tasks = [task.tolist() for task in np.array_split(numbers, TASKS) if len(task)]
-        scanned = {
-            number: distances
-            for part in executor.map(partial(self._scan, hashes, scope, budget), tasks)
-            for number, distances in part.items()
-        }
-        total = sum(map(len, scanned.values()))
-        step = max(1, total // SAMPLED)
-        sample = np.concatenate([np.zeros(0, np.uint8), *(d[::step] for d in scanned.values())])
+        segments = {number: self.index.segments[number] for number in numbers}
+        total = sum(segment.about.shelves[self.name] for segment in segments.values())
         wanted = max(FEWEST_SHORTLISTED, SHORTLIST_FACTOR * count, SHORTLIST_SHARE * total)
-        cut = min(int(np.bincount(sample).cumsum().searchsorted(wanted / step)), RULED_OUT - 1)
+        hashes = unpack_hashes(b"".join(map(hash_vector, probes)))
+        scan = _Scan(self.name, hashes, scope, wanted, max(1, total // SAMPLED), budget)
+        tasks = [
+            {number: segments[number] for number in part.tolist()}
+            for part in np.array_split(numbers, TASKS)[::-1]
+            if len(part)
+        ]
+        lists = list(executor.map(scan.shortlist, tasks))
+        budget.ran_out |= any(each.ran_out for each in lists)
+        cut = scan.cut(sum((each.sampled for each in lists), np.zeros(RULED_OUT + 1, int)))
+        near = {number: own for each in lists for number, own in each.near.items()}
         rows, vectors = [NO_ROWS], [np.zeros((0, probes.shape[1]), np.int8)]
-        for number, distances in scanned.items():
-            segment, places = self.index.segments[number], np.flatnonzero(distances <= cut)
-            rows.append(
-                segment[f"{self.name} rows"].take(places) + np.int64(number << SEGMENT_BITS)
-            )
+        for number in sorted(near, reverse=True):
+            segment, (places, distances) = segments[number], near[number]
+            places = places[distances <= cut]
+            own = segment[f"{self.name} rows"].take(places)
+            # Who may see what is decided here, whichever machine has made the shortlist.
+            if (allowed := _allowed(segment, own, scope)) is not None:
+                places, own = places[allowed], own[allowed]
+            rows.append(own + np.int64(number << SEGMENT_BITS))
             vectors.append(segment[f"{self.name} vectors"].take(places, axis=0))
         every = np.concatenate(vectors, dtype=np.float32)
         cosines = (every @ probes.T.astype(np.float32)).max(axis=1) / np.sqrt(
@@ -91,29 +95,61 @@ class Shelves:
         step = sum(map(len, parts)) // SAMPLE_VECTORS + 1
         return unit(np.concatenate([part[::step] for part in parts], dtype=np.float32))
 
-    def _scan(
-        self, probes: NDArray[np.uint64], scope: Scope, budget: Budget, numbers: list[int]
-    ) -> dict[int, Distances]:
-        scanned = {}
-        differing, bits = (
-            np.empty((probes.shape[1], BLOCK), np.uint64),
-            np.empty((probes.shape[1], BLOCK), np.uint8),
-        )
-        for number in reversed(numbers):
-            if budget.spent():
+
+@dataclass(frozen=True, slots=True)
+class _Shortlist:
+    near: dict[int, tuple[Integers, Distances]]
+    """For each segment, places on its shelf and their distances."""
+    sampled: Integers
+    """How many of a sample of all the distances have each value."""
+    ran_out: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Scan:
+    """It reads nothing but the segments that it is given, so it can run on another machine."""
+
+    shelf: str
+    probes: NDArray[np.uint64]
+    scope: Scope
+    wanted: float
+    step: int
+    """Of the sample."""
+    budget: Budget
+
+    def cut(self, sampled: Integers) -> int:
+        """The distance that takes in as many as are wanted. More segments can only lower it."""
+        return min(int(sampled.cumsum().searchsorted(self.wanted / self.step)), RULED_OUT - 1)
+
+    def shortlist(self, segments: dict[int, Segment]) -> _Shortlist:
+        scanned, sampled = {}, np.zeros(RULED_OUT + 1, int)
+        shape = self.probes.shape[1], BLOCK
+        room = np.empty(shape, np.uint64), np.empty(shape, np.uint8)
+        for number in sorted(segments, reverse=True):
+            if self.budget.spent():
                 break
-            segment = self.index.segments[number]
-            hashes = segment[f"{self.name} hashes"]
-            scanned[number] = distances = np.full(hashes.shape[1], RULED_OUT, np.uint8)
-            for at in range(0, len(distances), BLOCK):
-                block, least = hashes[:, at : at + BLOCK], distances[at : at + BLOCK]
-                for probe in probes:
-                    xor = np.bitwise_xor(block, probe[:, None], out=differing[:, : len(least)])
-                    counts = np.bitwise_count(xor, out=bits[:, : len(least)])
-                    np.minimum(least, counts.sum(axis=0, dtype=np.uint8), out=least)
-            if (allowed := _allowed(segment, segment[f"{self.name} rows"], scope)) is not None:
-                distances[~allowed] = RULED_OUT
-        return scanned
+            scanned[number] = self._distances(segments[number], *room)
+            sampled += np.bincount(scanned[number][:: self.step], minlength=len(sampled))
+        cut, near = self.cut(sampled), dict[int, tuple[Integers, Distances]]()
+        for number, distances in scanned.items():
+            places = np.flatnonzero(distances <= cut)
+            near[number] = places, distances[places]
+        return _Shortlist(near, sampled, self.budget.ran_out)
+
+    def _distances(
+        self, segment: Segment, differing: NDArray[np.uint64], bits: Distances
+    ) -> Distances:
+        hashes = segment[f"{self.shelf} hashes"]
+        distances = np.full(hashes.shape[1], RULED_OUT, np.uint8)
+        for at in range(0, len(distances), BLOCK):
+            block, least = hashes[:, at : at + BLOCK], distances[at : at + BLOCK]
+            for probe in self.probes:
+                xor = np.bitwise_xor(block, probe[:, None], out=differing[:, : len(least)])
+                counts = np.bitwise_count(xor, out=bits[:, : len(least)])
+                np.minimum(least, counts.sum(axis=0, dtype=np.uint8), out=least)
+        if (allowed := _allowed(segment, segment[f"{self.shelf} rows"], self.scope)) is not None:
+            distances[~allowed] = RULED_OUT
+        return distances
 
 
 def _allowed(segment: Segment, rows: Integers, scope: Scope) -> Mask | None:

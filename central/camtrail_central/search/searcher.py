@@ -10,6 +10,7 @@ from datetime import datetime
 import numpy as np
 
 from camtrail_central.archive.reader import Archive
+from camtrail_central.archive.shard import AMONG, among
 from camtrail_central.index.index import Index, Spans
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.search import by_spot, unusual
@@ -104,7 +105,7 @@ class Searcher:
         relations = Relations(index, CataloguedPeople(self.archive))
         tree = most_discriminative(graph, fits, relations)
         found = Matcher(index, graph, fits, relations, tree).best(
-            filters.limit, budget, filters.least_score
+            filters.limit, budget, filters.least_score, self.executor
         )
         places = [each.cameras for each in scopes.values()]
         cameras = None if None in places else frozenset().union(*filter(None, places))
@@ -188,7 +189,13 @@ class Searcher:
         notes: list[str] | None = None,
     ) -> Answer:
         self.cancel.clear()
-        hits = [hit for hit in hits if hit.score >= (filters.least_score or -np.inf)]
+        erased = self._erased([part.track for hit in hits for part in hit.parts])
+        hits = [
+            hit
+            for hit in hits
+            if hit.score >= (filters.least_score or -np.inf)
+            and erased.isdisjoint(part.track for part in hit.parts)
+        ]
         untold = [] if self.standing else gaps(self.archive, scope)
         query = """SELECT 1 FROM sightings JOIN arrivals USING (day) WHERE looks != 'kept'
             AND start_ms = (SELECT min(start_ms) FROM sightings WHERE start_ms >= ?)"""
@@ -199,6 +206,11 @@ class Searcher:
             faded = "The oldest embeddings have expired, so no picture or colour finds those days."
             notes = [*(notes or []), faded]
         return Answer(hits, untold, budget.ran_out, notes or [])
+
+    def _erased(self, tracks: list[int]) -> set[int]:
+        """The index has them until their erasure is finished."""
+        query = f"SELECT track FROM tombstones WHERE track {AMONG}"
+        return {row[0] for row in self.archive.catalogue.execute(query, among(tracks))}
 
     def like(self, example: Example, portrait: Portrait | None, filters: Filters) -> Answer:
         scope, budget, index = self._begin(filters)
@@ -219,9 +231,11 @@ class Searcher:
         hits = track_hits(
             self.archive, index.cameras, tracks, found.scores[: len(tracks)].tolist(), whys
         )
+        suggested = found.suggestions(index, marked)
+        erased = self._erased(suggested)
         return replace(
             self._answer(hits, filters, scope, budget, found.notes),
-            suggested=found.suggestions(index, marked),
+            suggested=[track for track in suggested if track not in erased],
         )
 
     def _likeness(
