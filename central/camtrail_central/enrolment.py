@@ -51,6 +51,23 @@ def enrol(
         _enrol(catalogue, key.hex(), LOCAL_BOX if local else None, cameras)
 
 
+def lend(catalogue: sqlite3.Connection, camera: str) -> KeyPair:
+    """New keys that speak for one camera, until they are taken back."""
+    keys = pair_of(secrets.token_bytes(KEY_BYTES))
+    with transaction(catalogue):
+        _enrol(catalogue, keys.public.hex(), LOCAL_BOX, [camera])
+        catalogue.execute("INSERT INTO lent_keys VALUES (?)", (keys.public.hex(),))
+    return keys
+
+
+def take_back(catalogue: sqlite3.Connection, key: bytes | None = None) -> None:
+    """Shut out a key that was lent, or all of them. Its holder kept nothing, so no trace stays."""
+    lent = "SELECT key FROM lent_keys WHERE key = coalesce(?, key)"
+    with transaction(catalogue):
+        for table in ("enrolments", "box_epochs", "box_erasures", "boxes", "lent_keys"):
+            catalogue.execute(f"DELETE FROM {table} WHERE key IN ({lent})", (key and key.hex(),))
+
+
 def may_speak_for(catalogue: sqlite3.Connection, key: str, camera: str | None = None) -> bool:
     """Whether the hexadecimal `key` is enrolled for `camera`, or with None for any."""
     query = "SELECT 1 FROM enrolments WHERE key = ?" + ("" if camera is None else " AND camera = ?")

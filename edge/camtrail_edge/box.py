@@ -56,9 +56,14 @@ class Box(ExitStack):
         video: VideoSettings | None = None,
         *,
         local: bool = False,
+        keys: KeyPair | None = None,
     ) -> None:
-        """A `local` box analyses nothing before central has told it of a camera's masks."""
+        """A `local` box analyses nothing before central has told it of a camera's masks.
+
+        Without `keys`, it has its own, in `folder`.
+        """
         super().__init__()
+        self._keys = keys
         self._video, self._local = video or VideoSettings(), local
         self._folder, self._central, self._keep_s = folder, central, keep_s
         self._vigils: list[Vigil] = []
@@ -70,7 +75,8 @@ class Box(ExitStack):
             stack.enter_context(hold(self._folder / "lock", busy))
             self.store = Store(store_path(self._folder))
             stack.callback(self.store.close)
-            self.uplink = Uplink(self.store, self._central, box_keys(self._folder), self._keep_s)
+            keys = self._keys or box_keys(self._folder)
+            self.uplink = Uplink(self.store, self._central, keys, self._keep_s)
             self._ring = Ring(self._video, self.store, boot_id())
             self._answers = Answers(self._ring, self.uplink.setup)
             self.uplink.serve(self._answers)
@@ -171,7 +177,7 @@ class Box(ExitStack):
         if not stop.is_set():
             self.store.note([replace(file, finished=True)])
 
-    def drain(self, patience_s: float) -> None:
+    def drain(self, patience_s: float, meanwhile: Callable[[], object] = bool) -> None:
         """Wait until central has everything, giving up after `patience_s` without progress."""
         left, deadline_s = 0, 0.0
         while backlog := self.uplink.backlog():
@@ -185,6 +191,7 @@ class Box(ExitStack):
                     f"Central has not taken {backlog} records: {reason} They are safe in "
                     f"{self._folder}, and go with the next run."
                 )
+            meanwhile()
             time.sleep(0.02)
 
     def _await_setup(self, camera: str, stop: threading.Event) -> None:

@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from camtrail_central.views import iso
 from camtrail_edge.analysis import Models
 from camtrail_edge.video.recording import Recording
+from camtrail_tools.cluster.joining import crew_at
 from camtrail_tools.local import known, local_box, read_video, summary, take_on
 from camtrail_tools.output import counted, progress, say
 from camtrail_tools.planning import Input, one_each, parse_time, plan
@@ -19,7 +21,11 @@ from camtrail_tools.site import Site
 
 
 def index(
-    site: Site, videos: list[Path], cameras: list[str] | None, starts: list[str] | None
+    site: Site,
+    videos: list[Path],
+    cameras: list[str] | None,
+    starts: list[str] | None,
+    scheduler: str | None = None,
 ) -> bool:
     """Returns False if it was interrupted."""
     began_s = time.monotonic()
@@ -32,8 +38,13 @@ def index(
         for each, name, start_ms in zip(recordings, names, starts_ms, strict=True)
     ]
     planned = plan(inputs, known(site))
-    with stop_on_signal() as stop:
-        with local_box(site, [file.camera for file in planned]) as box:
+    with ExitStack() as stack:
+        reader, at_once, link = partial(read_video, paced=False), os.cpu_count() or 1, None
+        if scheduler:
+            crew = stack.enter_context(crew_at(site, scheduler))
+            reader, at_once, link = partial(crew.read_video), crew.size, site.settings.central.link
+        stop = stack.enter_context(stop_on_signal())
+        with local_box(site, [file.camera for file in planned], link=link) as box:
             site.keep_embedder()
             todo = take_on(site, box, inputs, videos=True)
             with progress() as bar:
@@ -47,12 +58,11 @@ def index(
                         done_s[at] = seconds
 
                 def read(at: int) -> None:
-                    reading = site, box, todo[at], recordings[at], models, stop
-                    read_video(*reading, partial(advance, at), paced=False)
+                    reader(site, box, todo[at], recordings[at], models, stop, partial(advance, at))
                     if not stop.is_set():
                         advance(at, recordings[at].duration_s)
 
-                run_all((partial(read, at) for at in todo), os.cpu_count() or 1, stop)
+                run_all((partial(read, at) for at in todo), at_once, stop)
         if stop.is_set():
             say("Stopped. Nothing is lost: the same command carries on from here.")
             return False

@@ -4,11 +4,14 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from camtrail_central.archive.catalogue import open_catalogue
 from camtrail_central.archive.reader import Archive
-from camtrail_central.enrolment import central_keys, enrol
+from camtrail_central.archive.shard import shard_files
+from camtrail_central.enrolment import central_keys, enrol, take_back
+from camtrail_central.privacy import retention
 from camtrail_central.service import Service, local_address
 from camtrail_central.video import originals
 from camtrail_edge.analysis import Models
@@ -41,8 +44,28 @@ def known(site: Site) -> Known:
             query = """SELECT camera, substr(id, 9) FROM footage WHERE id LIKE 'expired %'
                 EXCEPT SELECT camera, id FROM footage"""
             expired = set(map(tuple, archive.catalogue.execute(query)))
-        files = [file for file in files if (file.camera, file.fingerprint) not in expired]
+            files = [
+                as_delivered(archive, file)
+                for file in files
+                if (file.camera, file.fingerprint) not in expired
+            ]
     return Known(files, cameras)
+
+
+def as_delivered(archive: Archive, file: FileProgress) -> FileProgress:
+    """A cluster's worker delivers by itself, so central may have more than this box has read."""
+    if file.finished:
+        return file
+    query = "SELECT last_frame, end_ms FROM footage WHERE camera = ? AND id = ?"
+    which = file.camera, file.fingerprint
+    (day,) = archive.catalogue.execute("SELECT coalesce(max(day), '') FROM shards").fetchone()
+    reached = [(file.frames_done, file.end_ms), *archive.catalogue.execute(query, which)]
+    for each in shard_files(archive.folder):
+        if each.stem >= day:  # the catalogue may not have caught up with these
+            with archive.shard(each.stem) as shard:
+                reached += shard.execute(query, which).fetchall()
+    frames_done, end_ms = map(max, zip(*reached, strict=True))
+    return replace(file, frames_done=frames_done, end_ms=end_ms)
 
 
 def video_settings(site: Site) -> VideoSettings:
@@ -52,10 +75,12 @@ def video_settings(site: Site) -> VideoSettings:
 
 
 @contextmanager
-def local_box(site: Site, cameras: Iterable[str], service: Service | None = None) -> Iterator[Box]:
+def local_box(
+    site: Site, cameras: Iterable[str], service: Service | None = None, link: str | None = None
+) -> Iterator[Box]:
     """A box that delivers to `service`, to the site's running central, or to one of its own.
 
-    Leaving waits until central has every record.
+    Its own also listens at `link`. Leaving waits until central has every record.
     """
     if site.settings.edge.central:
         raise CamtrailError(
@@ -64,13 +89,17 @@ def local_box(site: Site, cameras: Iterable[str], service: Service | None = None
     with ExitStack() as stack:
         if service is None:
             try:
-                service = stack.enter_context(Service(site.central))
+                service = stack.enter_context(Service(site.central, link))
+                clerk = service.ingest.clerk  # the site's boxes may connect, and they obey it
+                clerk.retention_s, clerk.video_s = retention.box_keep_s, retention.box_video_s
             except BusyError:
                 say("Delivering to the central that is running on this site.")
         with closing(Archive(site.central)) as archive:
             enrol(archive.catalogue, box_keys(site.box).public, cameras, local=True)
         central = Central(local_address(site.central), central_keys(site.central).public)
         box = stack.enter_context(Box(site.box, central, 0, video_settings(site), local=True))
+        with closing(open_catalogue(site.central)) as catalogue:
+            take_back(catalogue)  # from the workers of a run that was killed
         yield box
         if service:
             service.check()

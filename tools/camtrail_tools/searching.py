@@ -1,10 +1,9 @@
 """Searching a site from Python."""
 
-import os
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from camtrail_central.index.keeper import Keeper
@@ -12,6 +11,7 @@ from camtrail_central.search.answers import Answer, Hit
 from camtrail_central.search.forms import Area, Example, Filters, Route, Spot
 from camtrail_central.search.graph.form import Graph, read_graph
 from camtrail_central.search.searcher import Searcher
+from camtrail_tools.cluster.joining import search_executor
 from camtrail_tools.output import spinner
 from camtrail_tools.site import Site
 
@@ -29,21 +29,27 @@ __all__ = [
     "read_graph",
 ]
 
+SCHEDULER: ContextVar[str | None] = ContextVar("scheduler", default=None)
+"""The one that the command line has named."""
+
 
 @contextmanager
-def open_search(folder: Path | str) -> Iterator[Searcher]:
+def open_search(folder: Path | str, scheduler: str | None = None) -> Iterator[Searcher]:
     """It works beside a running central, or without one. The audit log has that it was opened."""
     (site := Site(Path(folder))).audit("search.python")
-    with searcher_of(site) as searcher:
+    with searcher_of(site, scheduler) as searcher:
         yield searcher
 
 
 @contextmanager
-def searcher_of(site: Site) -> Iterator[Searcher]:
+def searcher_of(site: Site, scheduler: str | None = None) -> Iterator[Searcher]:
     """For a caller who logs each search before showing its answer."""
     site.require_reason()
-    with site.archive() as archive, ThreadPoolExecutor(os.cpu_count()) as executor:
-        keeper = Keeper(site.central)
+    keeper = Keeper(site.central)
+    with (
+        search_executor(site, keeper, scheduler or SCHEDULER.get()) as executor,
+        site.archive() as archive,
+    ):
         with spinner("Bringing the index up to date"):
             keeper.catch_up(archive)
         yield Searcher(archive, keeper, executor, site.portrait, threading.Event())

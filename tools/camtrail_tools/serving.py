@@ -5,7 +5,6 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
 import uvicorn
@@ -25,6 +24,7 @@ from camtrail_central.privacy.upkeep import keep_forgetting
 from camtrail_central.service import Service
 from camtrail_central.settings import CentralSettings
 from camtrail_central.video.copying import keep_copying
+from camtrail_tools.cluster.joining import search_executor
 from camtrail_tools.output import say
 from camtrail_tools.signing_in import console_address, host_names, sign_in_link
 from camtrail_tools.site import Site
@@ -35,13 +35,18 @@ DEFAULT_PORT = 8470
 
 @contextmanager
 def serving(
-    site: Site, port: int | None, link: str | None, stop: threading.Event
+    site: Site,
+    port: int | None,
+    link: str | None,
+    stop: threading.Event,
+    scheduler: str | None = None,
 ) -> Iterator[Service]:
     """If any part of central fails, `stop` is set and the failure is raised on leaving."""
     site.detector, site.embedder  # noqa: B018  # a bad model stops this before the site is touched
     settings, keeper = site.settings.central, Keeper(site.central)
     certificate = _own_certificate(site)
     with ExitStack() as stack:
+        executor = stack.enter_context(search_executor(site, keeper, scheduler, lasting=True))
         listener = stack.enter_context(_listen(settings, port))
         service = stack.enter_context(Service(site.central, link, stop.set))
         site.keep_embedder()
@@ -69,7 +74,7 @@ def serving(
             site.settings.notices,
             keeper,
             site.portrait,
-            stack.enter_context(ThreadPoolExecutor(os.cpu_count())),
+            executor,
             f"camtrail-{central_keys(site.central).public.hex()[:8]}",
             host_names(settings),
             Readings(site.central),

@@ -24,6 +24,15 @@ class CameraSettings(Table):
     """The password of the user in `source`, exactly as it is typed."""
 
 
+class ClusterSettings(Table):
+    """PEM files, relative to the site, for a scheduler at a tls:// address."""
+
+    authority: Path | None = None
+    """The certificate that has signed those of the scheduler and the workers, and no stranger's."""
+    certificate: Path | None = None
+    certificate_key: Path | None = None
+
+
 class Settings(Table):
     models: ModelSettings = ModelSettings()
     analysis: AnalysisSettings = AnalysisSettings()
@@ -31,4 +40,5 @@ class Settings(Table):
     notices: NoticeSettings = NoticeSettings()
     edge: EdgeSettings = EdgeSettings()
     video: VideoSettings = VideoSettings()
+    cluster: ClusterSettings = ClusterSettings()
     cameras: dict[str, CameraSettings] = Field(default_factory=dict)

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from camtrail_tools.commands.options import DEFAULT_SITE, Cameras, Port, SiteFolder, Starts
+from camtrail_tools.commands.options import (
+    DEFAULT_SITE,
+    Cameras,
+    Port,
+    Scheduler,
+    SiteFolder,
+    Starts,
+)
 
 app = typer.Typer()
 
@@ -45,10 +52,11 @@ def index(
     site: SiteFolder = DEFAULT_SITE,
     cameras: Cameras = None,
     starts: Starts = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Index recordings as fast as possible, and link their people. It resumes after Ctrl-C."""
     from camtrail_tools import indexing
     from camtrail_tools.site import Site
 
-    if not indexing.index(Site(site), videos, cameras, starts):
+    if not indexing.index(Site(site), videos, cameras, starts, scheduler):
         raise typer.Exit(130)

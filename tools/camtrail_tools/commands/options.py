@@ -37,4 +37,10 @@ Port = Annotated[
         min=0, max=65535, metavar="N", help="The console's port on this machine. By default 8470."
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Spread the work over the workers of this Dask scheduler."
+    ),
+]
 Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many at most.")]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from camtrail_tools.commands.options import DEFAULT_SITE, Json, Limit, SiteFolder
+from camtrail_tools.commands.options import DEFAULT_SITE, Json, Limit, Scheduler, SiteFolder
 from camtrail_tools.output import say, show
 
 app = typer.Typer()
@@ -58,6 +58,7 @@ def search(
     until: Annotated[str | None, _option("TIME", "Only until this time.")] = None,
     timeout: Annotated[float | None, _option("SECONDS", "Then answer with what is found.")] = None,
     limit: Limit = 20,
+    scheduler: Scheduler = None,
     site: SiteFolder = DEFAULT_SITE,
     as_json: Json = False,
 ) -> None:
@@ -66,7 +67,9 @@ def search(
         name: value for name, value in locals().items() if value is not None and value is not False
     }
     from camtrail_tools.asking import ask
+    from camtrail_tools.searching import SCHEDULER
 
+    SCHEDULER.set(scheduler)
     ask(options)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from camtrail_tools.commands.options import DEFAULT_SITE, Port, SiteFolder
+from camtrail_tools.commands.options import DEFAULT_SITE, Port, Scheduler, SiteFolder
 from camtrail_tools.output import say
 
 central = typer.Typer(help="The service that boxes deliver to.", no_args_is_help=True)
@@ -12,7 +12,9 @@ edge = typer.Typer(help="The service on the box beside a camera.", no_args_is_he
 
 
 @central.command("run")
-def run_central(site: SiteFolder = DEFAULT_SITE, port: Port = None) -> None:
+def run_central(
+    site: SiteFolder = DEFAULT_SITE, port: Port = None, scheduler: Scheduler = None
+) -> None:
     """Receive records, match people and serve the console."""
     from camtrail_tools.appliance.watchdog import supervised
     from camtrail_tools.serving import serving
@@ -22,7 +24,7 @@ def run_central(site: SiteFolder = DEFAULT_SITE, port: Port = None) -> None:
     place = Site(site)
     with (
         stop_on_signal() as stop,
-        serving(place, port, place.settings.central.link, stop) as service,
+        serving(place, port, place.settings.central.link, stop, scheduler) as service,
         supervised(lambda: service.ingest.turned_s),
     ):
         stop.wait()

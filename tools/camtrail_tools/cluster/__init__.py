@@ -1,0 +1,1 @@
+"""Indexing and searching on the workers of a Dask scheduler."""
