@@ -195,3 +195,19 @@ def test_search_ends_at_its_timeout_while_the_workers_hang(cluster, site, days):
         finally:
             for process in cluster.processes:
                 process.send_signal(signal.SIGCONT)
+
+
+def test_central_searches_alone_while_the_scheduler_is_lost_and_then_rejoins(
+    cluster, site, days, monkeypatch, caplog
+):
+    from camtrail_tools.cluster import searches
+
+    monkeypatch.setattr(searches, "REJOIN_S", 0.1)
+    example = Example(track=days[1][0])
+    with searching(site, cluster.address, lasting=True) as central:
+        expected = central.example(example)
+        central.executor._cluster.client.close()  # as Dask does when it has given up
+        assert central.example(example) == expected
+        assert "has stopped answering" in caplog.text
+        before = tasks_done(cluster)
+        eventually(lambda: central.example(example) == expected and tasks_done(cluster) > before)

@@ -56,7 +56,8 @@ class Cluster:
     def __init__(self, address: Address, security: Security) -> None:
         self.address, self._security, self._release = address, security, calls.release()
         # Whatever goes wrong is said once, by this class.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         warnings.filterwarnings("ignore", category=VersionMismatchWarning)
         warnings.filterwarnings("ignore", "Sending large graph")
         self.client = self._connect()

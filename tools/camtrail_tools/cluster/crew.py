@@ -35,7 +35,8 @@ class Crew:
         workers = cluster.threads()
         self.size = max(sum(workers.values()), 1)
         """How many recordings it reads at once."""
-        if self._link is None and not all(Address.parse(each).is_loopback for each in workers):
+        self._remote = [each.host for each in map(Address.parse, workers) if not each.is_loopback]
+        if self._link is None and self._remote:
             raise CamtrailError(
                 f"Workers on other machines deliver as boxes do. In {site.settings_file}, under "
                 '[central], set link = "tcp://0.0.0.0:8471".'
@@ -82,8 +83,8 @@ class Crew:
         if self._link is None:
             return Central(local_address(site.central), key)
         link = Address.parse(self._link)
-        if link.host in WILDCARDS:  # workers should reach this machine as the scheduler does
-            link = replace(link, host=get_ip(self._cluster.address.host))
+        if link.host in WILDCARDS:
+            link = replace(link, host=get_ip(self._remote[0]) if self._remote else "127.0.0.1")
         return Central(str(link), key)
 
     def _send(
