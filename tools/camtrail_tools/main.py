@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import resource
 import signal
 import sqlite3
 import sys
@@ -53,6 +54,9 @@ def _run() -> None:
     # The arrays are small and the cameras already run side by side: more threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding none reads every package
+    # Each file of the index is held open, and a site may keep years of them.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     logging.basicConfig(format="%(message)s", handlers=[_ToStandardError()])
     for package in ("camtrail_edge", "camtrail_central"):
         logging.getLogger(package).setLevel(logging.INFO)

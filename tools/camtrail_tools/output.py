@@ -4,11 +4,13 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+MOST_INDENTED = 1000  # rows of JSON: indenting is done in Python, and is five times slower
 
 Row = TypeVar("Row")
 
@@ -81,11 +83,17 @@ def show(
     if_none: str,
 ) -> None:
     if as_json:
-        print(json.dumps(rows, indent=2, default=asdict))
+        indent = 2 if len(rows) <= MOST_INDENTED else None
+        print(json.dumps(rows, indent=indent, default=_fields))
     elif rows:
         table(columns, ([cell(row) for cell in columns.values()] for row in rows))
     else:
         say(if_none)
+
+
+def _fields(row: Any) -> dict[str, object]:
+    """As `asdict`, without its deep copies."""
+    return {field.name: getattr(row, field.name) for field in fields(row)}
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

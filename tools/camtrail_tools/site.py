@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camtrail_central.access import audit
-from camtrail_central.archive.catalogue import catalogue_file, open_catalogue
+from camtrail_central.archive import indexer
+from camtrail_central.archive.catalogue import REMATCH_TRACKS, catalogue_file, open_catalogue
 from camtrail_central.archive.reader import Archive
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.privacy import retention, standing
@@ -43,6 +44,13 @@ def operator() -> audit.Actor:
     via = f"sudo by {by}" if (by := os.environ.get("SUDO_USER")) else "command line"
     stated = (os.environ.get(f"CAMTRAIL_{name}", "").strip() for name in ("CASE", "REASON"))
     return audit.Actor(f"system:{user}", via, *(text or None for text in stated))
+
+
+def _is_grown_and_matched(archive: Archive) -> bool:
+    """A young site's people change with its layout, since all its tracks are matched again."""
+    query = "SELECT 1 FROM layout WHERE learned_from > ? AND NOT EXISTS (SELECT 1 FROM unmatched)"
+    behind = indexer.is_behind(archive, indexer.latest_revision(archive))
+    return not behind and bool(archive.catalogue.execute(query, (REMATCH_TRACKS,)).fetchone())
 
 
 @dataclass(frozen=True)
@@ -170,16 +178,22 @@ class Site:
             )
 
     @contextmanager
-    def archive(self, patience_s: float = READ_PATIENCE_S) -> Iterator[Archive]:
-        """The archive, with everything that it has received matched."""
+    def archive(
+        self, patience_s: float = READ_PATIENCE_S, *, learn: bool = False
+    ) -> Iterator[Archive]:
+        """The archive, with everything that it has received matched.
+
+        A grown site's layout is slow to learn, so that waits for tracks to match, or for `learn`.
+        """
         with closing(self.open_archive()) as archive:
-            if retention.is_due(archive):
+            if is_due := retention.is_due(archive):
                 from camtrail_central.privacy.upkeep import tend
 
                 with spinner("Applying retention"), suppress(BusyError):
                     tend(archive, Keeper(self.central), READ_PATIENCE_S)
-            with spinner("Matching people"):
-                settled = settle(archive, patience_s)
-            if not settled:
-                say("Central is still matching, so the latest tracks may be missing here.")
+            if learn or is_due or not _is_grown_and_matched(archive):
+                with spinner("Matching people"):
+                    settled = settle(archive, patience_s)
+                if not settled:
+                    say("Central is still matching, so the latest tracks may be missing here.")
             yield archive

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from camtrail_wire.database import connect
 
+REMATCH_TRACKS = 5000
+"""A site with no more is young: each new layout has all its tracks matched again."""
 _FORMATS = Path(__file__).parent / "catalogue_formats"
 MIGRATIONS = [
     "".join(script.read_text() for script in sorted(folder.glob("*.sql")))

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from pydantic import Field
 
@@ -145,15 +146,16 @@ def counts(archive: Archive, filters: EventFilters, per: Per) -> list[Count]:
     """By the site's clock. An hour that the clocks repeat is there twice."""
     condition, values = _condition(archive, filters)
     totals = Counter[tuple[int, str, str, str]]()
+    start_ms, told = cache(period_start_ms), cache(iso)
     for quarter, *key, count in archive.catalogue.execute(
         f"""SELECT start_ms / {QUARTER_MS}, rule, camera,
         coalesce(body ->> '$.details.direction', ''), count(*)
         FROM events WHERE {condition} GROUP BY 1, 2, 3, 4""",
         values,
     ):
-        totals[period_start_ms(quarter, per), key[0], key[1], key[2]] += count
+        totals[start_ms(quarter, per), key[0], key[1], key[2]] += count
     return [
-        Count(iso(ms), rule, camera, way or None, n)
+        Count(told(ms), rule, camera, way or None, n)
         for (ms, rule, camera, way), n in sorted(totals.items())
     ]
 

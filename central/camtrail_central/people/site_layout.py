@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from camtrail_central.archive.barred import anonymous_cameras
+from camtrail_central.archive.catalogue import REMATCH_TRACKS
 from camtrail_central.archive.reader import Archive
 from camtrail_central.identity.layout import HORIZON_S, Gate, Layout, Link
 from camtrail_central.identity.learning import learn_layout
@@ -21,7 +22,6 @@ LEARN_FROM_TRACKS = 20_000
 LEARN_FROM_DAYS = 14
 FEWEST_TRACKS = 2000
 """So many are learned from however old they are, or a quiet site would forget its layout."""
-REMATCH_TRACKS = 5000
 RULE_CHANCE, RULE_SPREAD = 0.5, 0.5
 COMMIT_LAG_S = 70.0  # a quiet box reports once a minute
 

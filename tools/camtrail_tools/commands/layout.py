@@ -22,7 +22,7 @@ def show_(site: SiteFolder = DEFAULT_SITE, as_json: Json = False) -> None:
     from camtrail_central.people.views import layout_view
     from camtrail_tools.site import Site
 
-    with Site(site).archive() as archive:
+    with Site(site).archive(learn=True) as archive:
         links = layout_view(
             site_layout.current(archive.catalogue), site_layout.rules(archive.catalogue)
         )

@@ -99,7 +99,8 @@ def apply(
             place.audit("retention.trust_clock")
             clock.trust(archive.catalogue, utc_ms())
         upkeep.tend(archive, Keeper(place.central), LOCK_WAIT_S)
-    show_retention(site)
+    with place.archive(learn=True):  # the layout holds averages of the looks that have gone
+        show_retention(site)
 
 
 @app.command()
@@ -133,7 +134,7 @@ def erase(
         place.audit("person.erase", erasure=number, tracks=shown.tracks)
         with spinner("Overwriting"):
             upkeep.finish_erasures(archive, Keeper(place.central), LOCK_WAIT_S)
-    with place.archive() as archive:  # the layout is learned again without them
+    with place.archive(learn=True) as archive:  # the layout holds averages of their looks
         upkeep.tend(archive, Keeper(place.central), LOCK_WAIT_S)
     erasures(number, site, as_json)
 
