@@ -11,6 +11,7 @@ import sys
 from camtrail_wire.errors import CamtrailError
 
 INTERRUPTED = 130
+OPEN_FILES = 10_240
 
 
 class _ToStandardError(logging.Handler):
@@ -55,8 +56,8 @@ def _run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding none reads every package
     # Each file of the index is held open, and a site may keep years of them.
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    usual, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, min(most, OPEN_FILES)), most))
     logging.basicConfig(format="%(message)s", handlers=[_ToStandardError()])
     for package in ("camtrail_edge", "camtrail_central"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -112,7 +112,7 @@ def _picture(site: Site, file: Path) -> str:
     from camtrail_central.search.subject import subject
     from camtrail_models.pictures import read_picture
 
-    crop = subject(read_picture(file), site.detector)
+    crop = subject(read_picture(file), lambda: site.detector)
     shrink = min(1.0, 512 / max(crop.shape))
     small = cv2.resize(crop, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     return base64.b64encode(cv2.imencode(".png", small)[1].tobytes()).decode()

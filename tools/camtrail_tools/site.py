@@ -119,7 +119,7 @@ class Site:
         """The person in `picture`, as each embedder that the site has run would describe them."""
         from camtrail_central.search.subject import portrait, subject
 
-        return portrait(subject(picture, self.detector), self._embedder_named)
+        return portrait(subject(picture, lambda: self.detector), self._embedder_named)
 
     def adopt(self, model: "Detector | Embedder") -> Path:
         """Use `model` from now on. Returns the manifest of the site's copy."""

@@ -12,6 +12,7 @@ import numpy as np
 from camtrail_central.cameras import views
 from camtrail_central.tracks import Track
 from camtrail_models.arrays import Floats
+from camtrail_wire.clock import EVER_MS
 from camtrail_wire.reels import Span
 from camtrail_wire.setups import Polygon
 
@@ -29,7 +30,7 @@ def escapes_masks(
     catalogue: sqlite3.Connection, camera: str, span_ms: Span, boxes: Floats, cleared_ms: int = 0
 ) -> bool:
     """Of a picture of one of `boxes` from that span. At `cleared_ms` it is known not to have."""
-    if not (masks := _masks_at(catalogue, camera, views.EVER_MS)):
+    if not (masks := _masks_at(catalogue, camera, EVER_MS)):
         return False
     if views.displaced(catalogue, camera, span_ms):
         return True

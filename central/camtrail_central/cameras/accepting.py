@@ -4,7 +4,7 @@ from camtrail_central.archive.reader import Archive
 from camtrail_central.cameras import views
 from camtrail_central.cameras.options import CameraOptions, options_of, set_options
 from camtrail_central.people import site_layout
-from camtrail_wire.clock import utc_ms
+from camtrail_wire.clock import EVER_MS, utc_ms
 from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
@@ -22,7 +22,7 @@ def change_options(archive: Archive, camera: str, options: CameraOptions, who: s
     with transaction(archive.catalogue):
         redrawn = options.masks != options_of(archive.catalogue, camera).masks
         set_options(archive, camera, options)
-        if redrawn and views.displaced(archive.catalogue, camera, (views.EVER_MS,) * 2):
+        if redrawn and views.displaced(archive.catalogue, camera, (EVER_MS,) * 2):
             _accept(archive, camera, who)
 
 

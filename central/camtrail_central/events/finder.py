@@ -13,6 +13,7 @@ from camtrail_central.events.scenes import Scenes, Span
 from camtrail_central.events.searches import CONTEXT_MS, Searched, Searches
 from camtrail_central.index.index import Index
 from camtrail_central.search.saved import DOORS, tidy
+from camtrail_wire.clock import EVER_MS
 
 WINDOW_MS = 3_600_000
 _TROUBLES = {
@@ -165,7 +166,7 @@ class Finder:
         for state, start_ms, end_ms in views.troubles(
             self._catalogue, camera, (time_ms - 1, time_ms)
         ):
-            ongoing = end_ms == views.EVER_MS
+            ongoing = end_ms == EVER_MS
             span_ms, why = (start_ms, start_ms if ongoing else end_ms), [_TROUBLES[state]]
             yield Finding(
                 camera, *span_ms, state, why, kind=f"camera_{state}", details={"ongoing": ongoing}

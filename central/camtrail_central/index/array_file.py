@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 from numpy.typing import NDArray
 
 ALIGNMENT = 64
@@ -38,10 +38,10 @@ class MappedArrays(Arrays):
             self._map = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
         length = int.from_bytes(self._map[-_LENGTH_BYTES:])
         table = self._map[-_LENGTH_BYTES - length : -_LENGTH_BYTES]
-        shape = tuple[Any, dict[str, tuple[str, list[int], int]]]
+        shape = tuple[Any, dict[str, Raw]]  # a search reads few of them
         self.about, self._places = msgpack.decode(table, type=shape)
 
     def __missing__(self, name: str) -> NDArray[Any]:
-        kind, shape, offset = self._places[name]
+        kind, shape, offset = msgpack.decode(self._places[name])
         self[name] = np.frombuffer(self._map, kind, math.prod(shape), offset).reshape(shape)
         return self[name]

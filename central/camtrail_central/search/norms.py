@@ -10,15 +10,15 @@ from camtrail_central.index.rows import CODES, UNKNOWN
 from camtrail_central.motion.cells import SIDE, Cells, unpack_cells
 from camtrail_central.motion.moments import ACTIONS
 from camtrail_central.periods import QUARTERS_A_DAY, quarters_of_the_day
-from camtrail_models.arrays import Floats, Integers
+from camtrail_models.arrays import Floats, Integers, Mask
 from camtrail_wire.atoms import SECTORS
 from camtrail_wire.kinds import KINDS
 
 FEWEST_TRACKS = 8
 HOUR_REACH = 4  # quarters, either way
 MEASURES = ("path", "speed", "dwell", "hour")
-PLAIN_COLUMNS = ("camera", "act", "speed", "dwell", "start_ms")
-COLUMNS = (*PLAIN_COLUMNS, "cells", "direction")
+BYTE_COLUMNS = ("camera", "act", "speed", "dwell")
+COLUMNS = (*BYTE_COLUMNS, "start_ms", "cells", "direction")
 _WAYS = 5  # four directions, and none
 _BLOCK = 4096
 
@@ -33,13 +33,13 @@ class Norms:
         known = counts >= FEWEST_TRACKS
         self.unknown_cameras = ~known.reshape(cameras, -1).any(axis=1)
         self._norm_of = np.where(known, known.cumsum() - 1, known.sum())
-        self._counts = np.append(counts[known], 1)
-        self._ceilings = np.log10(self._counts, dtype=np.float32)
+        self.counts = np.append(counts[known], 1)
+        """How many tracks each norm has. No share is below one of them."""
         norms = self._norm_of[_group(sample)]
         order = np.argsort(norms, kind="stable")[: counts[known].sum()]
         norms, sample = norms[order], {name: column[order] for name, column in sample.items()}
 
-        visits = np.zeros((len(self._counts), _WAYS * SIDE**2), np.float32)
+        visits = np.zeros((len(self.counts), _WAYS * SIDE**2), np.float32)
         ways = norms * _WAYS + _way(sample)
         for places, cells in _touched(_widened(sample["cells"])):
             np.add.at(visits.ravel(), ways[places] * SIDE**2 + cells, np.float32(1))
@@ -54,24 +54,25 @@ class Norms:
         busy = np.sum([np.roll(starts, by, 1) for by in range(-HOUR_REACH, HOUR_REACH + 1)], axis=0)
         ranked = np.sort(_ranked(norms, busy[norms, quarters]))
         self._hours = self._as_shares(self._at_most(ranked, np.arange(len(busy))[:, None], busy))
+        self._rarest_hours = self._hours.min(axis=1)
 
     def shares(self, tracks: Columns) -> Floats:
         """For each track and measure, the share of its norm's tracks that are as rare or rarer."""
         norms = self._norm_of.take(_group(tracks))
-        counts = self._counts[norms]
+        counts = self.counts[norms]
         paths = self._at_most(self._paths, norms, self._trodden(norms, tracks)).clip(1, counts)
-        return np.column_stack([paths / counts, *self._plain_shares(norms, tracks)])
+        speeds, dwells = self._speeds[norms, tracks["speed"]], self._dwells[norms, tracks["dwell"]]
+        hours = self._hours[norms, quarters_of_the_day(tracks["start_ms"])]
+        return np.column_stack([paths / counts, speeds, dwells, hours])
 
-    def bounds(self, tracks: Columns) -> tuple[Floats, Floats]:
-        """The most orders of magnitude on any measure, and the product of all shares but path's."""
+    def may_reach(self, tracks: Columns, most: Floats) -> Mask:
+        """Whose shares could multiply to their norm's `most` or less, by `BYTE_COLUMNS` alone."""
         norms = self._norm_of.take(_group(tracks))
-        speed, dwell, hour = self._plain_shares(norms, tracks)
-        return self._ceilings.take(norms), speed * dwell * hour
-
-    def _plain_shares(self, norms: Integers, tracks: Columns) -> list[Floats]:
-        codes = tracks["speed"], tracks["dwell"], quarters_of_the_day(tracks["start_ms"])
-        tables = zip((self._speeds, self._dwells, self._hours), codes, strict=True)
-        return [table.take(norms * table.shape[1] + own) for table, own in tables]
+        firsts = norms * len(CODES)
+        speeds = self._speeds.take(firsts + tracks["speed"])
+        dwells = self._dwells.take(firsts + tracks["dwell"])
+        highest = 1.001 * most * self.counts / self._rarest_hours  # more than rounding can cost
+        return np.asarray(speeds * dwells <= highest.astype(np.float32).take(norms))
 
     def _trodden(self, norms: Integers, tracks: Columns) -> Integers:
         """The mean log of how many have gone that way through each cell, in thousandths."""
@@ -82,15 +83,15 @@ class Norms:
         return np.asarray(np.rint(1000 * sums / np.maximum(lengths, 1)), np.int64)
 
     def _tally(self, norms: Integers, codes: Integers, size: int) -> Integers:
-        tally = np.bincount(norms * size + codes, minlength=len(self._counts) * size)
+        tally = np.bincount(norms * size + codes, minlength=len(self.counts) * size)
         return tally.reshape(-1, size)
 
     def _at_most(self, ranked: Integers, norms: Integers, values: Integers) -> Integers:
-        earlier = self._counts.cumsum() - self._counts
+        earlier = self.counts.cumsum() - self.counts
         return np.asarray(ranked.searchsorted(_ranked(norms, values), "right") - earlier[norms])
 
     def _as_shares(self, tracks: Integers) -> Floats:
-        return np.asarray(np.minimum(np.maximum(tracks, 1) / self._counts[:, None], 1), np.float32)
+        return np.asarray(np.minimum(np.maximum(tracks, 1) / self.counts[:, None], 1), np.float32)
 
 
 def _group(tracks: Columns) -> Integers:

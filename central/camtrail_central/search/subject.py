@@ -18,14 +18,14 @@ TALL = 1.7  # height over width, from which a picture is taken to be a crop alre
 PHOTO_SIDES = (320, 640)
 
 
-def subject(picture: Picture, detector: Detector) -> Picture:
+def subject(picture: Picture, load_detector: Callable[[], Detector]) -> Picture:
     """The most prominent person in `picture`, or all of it if it is a crop or shows nobody."""
     if np.shape(picture)[2:] != (3,) or not picture.size or picture.dtype != np.uint8:
         raise CamtrailError("A picture must be an array of height x width x 3 bytes, in BGR.")
     height, width = picture.shape[:2]
     if height >= TALL * width:
         return picture
-    best, prominence = picture, 0.0
+    best, prominence, detector = picture, 0.0, load_detector()
     for side in PHOTO_SIDES:
         found = detector.detect(picture, min(2.0, side / max(height, width)))
         sure = found.scores >= detector.manifest.sure_score

@@ -8,7 +8,7 @@ import numpy as np
 from camtrail_central.index.index import NO_ROWS, SEGMENT_BITS, Index
 from camtrail_central.index.rows import DWELL, SPEED
 from camtrail_central.motion.cells import touch
-from camtrail_central.search.norms import COLUMNS, MEASURES, PLAIN_COLUMNS, Columns, Norms
+from camtrail_central.search.norms import BYTE_COLUMNS, COLUMNS, MEASURES, Columns, Norms
 from camtrail_central.search.scope import Budget, Scope
 from camtrail_models.arrays import Floats, Integers
 
@@ -36,7 +36,7 @@ class Oddities:
 def oddities(index: Index, scope: Scope, limit: int, budget: Budget) -> tuple[Oddities, list[str]]:
     """The rarest, and the cameras that have seen too little to tell.
 
-    A path is slow to judge, so that is left out where even the rarest could not win a place.
+    Path and hour are slow to judge, and are left out where even the rarest could not win a place.
     """
     best, bar = Oddities(NO_ROWS, np.ones((0, len(MEASURES)))), 0.0
     if not index.tracks:
@@ -46,11 +46,12 @@ def oddities(index: Index, scope: Scope, limit: int, budget: Budget) -> tuple[Od
     for number, rows in _wholes(index, scope):
         if budget.spent():
             break
-        tracks = index.columns(number, rows, PLAIN_COLUMNS)
+        tracks = index.columns(number, rows, BYTE_COLUMNS)
         if norms.unknown_cameras.any():
             young[tracks["camera"]] = True
-        ceiling, product = norms.bounds(tracks)
-        hopeful = rows[ceiling - (1 - LEADING) * np.log10(product) > bar - 1e-4]
+        # The product of shares that scores `bar`, if one of them is as small as can be.
+        most = (norms.counts**LEADING / 10**bar) ** (1 / (1 - LEADING))
+        hopeful = rows[norms.may_reach(tracks, most)]
         if not len(hopeful):
             continue
         both = Oddities(

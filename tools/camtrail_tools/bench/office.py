@@ -16,9 +16,11 @@ _KINDS = ("person_runs", "people_meet", "people_split_up")
 
 def add_events(catalogue: sqlite3.Connection, names: list[str], wholes: Table) -> None:
     chosen = wholes[::TRACKS_AN_EVENT][["track", "camera", "start_ms", "end_ms"]].tolist()
-    for at, (track, camera, *span_ms) in enumerate(chosen):
+    for at, (track, camera, start_ms, end_ms) in enumerate(chosen):
         kind = _KINDS[at % len(_KINDS)]
-        found = Finding(names[camera], *span_ms, str(track), ["generated"], [track], kind=kind)
+        found = Finding(
+            names[camera], start_ms, end_ms, str(track), ["generated"], [track], kind=kind
+        )
         store.put(catalogue, kind, found, None, settled=True)
 
 
