@@ -17,7 +17,7 @@ from camtrail_tools.bench.workers import Workers
 from camtrail_tools.searching import open_search
 from camtrail_wire.vectors import unit
 
-DAYS, TRACKS_A_DAY, VECTOR_SIZE = 10, 100_000, 256
+DAYS, TRACKS_A_DAY, VECTOR_SIZE = 20, 100_000, 256
 SHELF = str(ShelfName("person", f"{LOOK}generated"))
 BESIDE = "two workers (peer: threads)"
 
@@ -58,7 +58,7 @@ def _search(bench: Bench, scheduler: str) -> Iterator[Row]:
         }
         for name, both in searches.items():
             first, second = (search() for search in both)
-            yield Row(case, f"ms for {name}, {BESIDE}", *(milliseconds(each, 5) for each in both))
+            yield Row(case, f"ms for {name}, {BESIDE}", *(milliseconds(each, 3) for each in both))
             yield Row(
                 case, f"hits are the same, {name}", float(first == second and bool(first.hits))
             )

@@ -25,8 +25,8 @@ from camtrail_central.search.scope import Budget
 from camtrail_models.arrays import Floats, Integers
 
 MISSING = 0.4  # what an optional node or edge that is not there multiplies the score by
-FIRST_BATCH, LARGEST_BATCH = 512, 16_384
-ROOTS_ALONE = 20_000  # most searches end sooner than it would pay to share them out
+FIRST_BATCH, LARGEST_BATCH = 512, 32_768
+ROOTS_ALONE = 200_000  # most searches end sooner than it would pay to share them out
 TASKS = 8
 WAVE_GROWTH = 3  # tasks cannot raise each other's bar, so they go in waves, which can
 
