@@ -98,12 +98,18 @@ def _fields(row: Any) -> dict[str, object]:
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """The last column may be long, and is left for the terminal to wrap."""
-    from rich.cells import cell_len
-
     lines = [list(headings), *(["" if cell is None else str(cell) for cell in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         padded = (
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
+            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
         )
         print("  ".join(padded).rstrip())
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
