@@ -91,6 +91,7 @@ def apply(
     """Delete what is past its time. A running central does so by itself."""
     from camtrail_central.index.keeper import Keeper
     from camtrail_central.privacy import clock, upkeep
+    from camtrail_central.privacy.retention import is_due
     from camtrail_tools.site import Site
 
     place = Site(site)
@@ -98,8 +99,9 @@ def apply(
         if trust_clock:
             place.audit("retention.trust_clock")
             clock.trust(archive.catalogue, utc_ms())
+        was_due = is_due(archive)
         upkeep.tend(archive, Keeper(place.central), LOCK_WAIT_S)
-    with place.archive(learn=True):  # the layout holds averages of the looks that have gone
+    with place.archive(learn=was_due):  # the layout holds averages of the looks that have gone
         show_retention(site)
 
 
