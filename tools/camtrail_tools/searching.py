@@ -47,7 +47,7 @@ def searcher_of(site: Site, scheduler: str | None = None) -> Iterator[Searcher]:
     site.require_reason()
     keeper = Keeper(site.central)
     with (
-        search_executor(site, keeper, scheduler or SCHEDULER.get()) as executor,
+        search_executor(site, scheduler or SCHEDULER.get()) as executor,
         site.archive() as archive,
     ):
         with spinner("Bringing the index up to date"):

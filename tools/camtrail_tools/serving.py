@@ -46,7 +46,7 @@ def serving(
     settings, keeper = site.settings.central, Keeper(site.central)
     certificate = _own_certificate(site)
     with ExitStack() as stack:
-        executor = stack.enter_context(search_executor(site, keeper, scheduler, lasting=True))
+        executor = stack.enter_context(search_executor(site, scheduler, lasting=True))
         listener = stack.enter_context(_listen(settings, port))
         service = stack.enter_context(Service(site.central, link, stop.set))
         site.keep_embedder()

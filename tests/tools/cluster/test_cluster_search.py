@@ -63,7 +63,7 @@ def searching(site, scheduler=None, limit=None, lasting=False):
     keeper = Keeper(site / "central")
     with (
         closing(Archive(site / "central", limit=limit)) as archive,
-        search_executor(Site(site), keeper, scheduler, lasting=lasting) as executor,
+        search_executor(Site(site), scheduler, lasting=lasting) as executor,
     ):
         yield Searcher(archive, keeper, executor, None, threading.Event())
 
@@ -130,7 +130,7 @@ def test_workers_are_given_nothing_of_today(cluster, site, days):
     with searching(site, cluster.address) as there:
         expected = answers(there, days[1][0])
         (file,) = (site / "central/index").glob(f"{today()}_*")
-        file.rename(site / "kept")  # central has it mapped, and a worker would find this
+        file.unlink()  # central has it mapped, and a worker would fail on this
         file.write_bytes(b"no segment")
         assert answers(there, days[1][0]) == expected
         assert days[1][-1] in {part.track for part in parts(expected)}
@@ -146,14 +146,15 @@ def test_file_that_workers_cannot_read_is_named_unless_central_has_just_dropped_
     ):
         expected, _ = there.example(example), central.example(example)
         (file,) = (site / "central/index").glob("2026-03-02_*")
-        file.unlink()
-        assert there.example(example) == expected
+        file.unlink()  # central has it mapped
         file.write_bytes(b"no segment")
         named = rf"The worker at tcp://\S+ says: it cannot read {re.escape(str(file))}"
         with pytest.raises(CamtrailError, match=named):
             there.example(example)
         assert central.example(example) == expected
         assert re.search(f"{named}.*searches by itself", caplog.text)
+        file.unlink()
+        assert there.example(example) == expected
 
 
 def test_erased_track_is_never_shown_though_the_workers_file_still_has_it(cluster, site, days):

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from camtrail_central.index.keeper import Keeper
 from camtrail_tools.site import Site
 from camtrail_wire.errors import CamtrailError
 
@@ -26,7 +25,7 @@ def crew_at(site: Site, scheduler: str) -> Iterator["Crew"]:
 
 @contextmanager
 def search_executor(
-    site: Site, keeper: Keeper, scheduler: str | None, *, lasting: bool = False
+    site: Site, scheduler: str | None, *, lasting: bool = False
 ) -> Iterator[Executor]:
     """Threads, or a scheduler's workers. If `lasting`, it does the work of a cluster that fails."""
     if scheduler is None:
@@ -36,7 +35,7 @@ def search_executor(
     with closing(_join(site, scheduler)) as cluster:
         from camtrail_tools.cluster.searches import SearchExecutor
 
-        with SearchExecutor(cluster, keeper, site.central, lasting=lasting) as executor:
+        with SearchExecutor(cluster, site.central, lasting=lasting) as executor:
             yield executor
 
 

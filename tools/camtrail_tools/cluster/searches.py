@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from camtrail_central.archive.writer import today
-from camtrail_central.index.keeper import Keeper
+from camtrail_central.index.keeper import SUFFIX
 from camtrail_central.index.segment import Segment
 from camtrail_central.search.scope import Budget
 from camtrail_tools.cluster import sealed
@@ -29,15 +29,17 @@ REJOIN_S = 30.0
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+_Mark = tuple[object, ...]
 
 
 class SearchExecutor(ThreadPoolExecutor):
     """A task that needs today's tracks, or a file that has just been replaced, runs here."""
 
-    def __init__(self, cluster: Cluster, keeper: Keeper, folder: Path, *, lasting: bool) -> None:
+    def __init__(self, cluster: Cluster, folder: Path, *, lasting: bool) -> None:
         super().__init__(AT_ONCE)
-        self._cluster, self._keeper, self._lasting = cluster, keeper, lasting
+        self._cluster, self._lasting = cluster, lasting
         self._folder = folder.absolute() / "index"
+        self._marks, self._listing = dict[Path, _Mark](), threading.Lock()
         self._failed, self._closed = threading.Lock(), threading.Event()
 
     def submit(
@@ -63,14 +65,16 @@ class SearchExecutor(ThreadPoolExecutor):
                 return result
         return task()
 
-    def _sealed(self) -> dict[int, Path]:
-        """The file of each segment that has one, by the segment's `id`."""
-        day = today()
-        return {
-            id(segment): self._folder / name
-            for name, segment in self._keeper._opened.copy().items()
-            if name < day
-        }
+    def _sealed(self) -> dict[_Mark, Path]:
+        """The files of the days that are over. None ever changes, so each is looked into once."""
+        with self._listing:
+            day, marks = today(), {}
+            for file in self._folder.glob(f"*{SUFFIX}"):
+                if file.name < day:
+                    with suppress(OSError, ValueError):  # it is being written or removed
+                        marks[file] = self._marks.get(file) or _mark(Segment.open(file))
+            self._marks = marks
+        return {mark: file for file, mark in marks.items()}
 
     def _fail(self, error: CamtrailError) -> None:
         if not self._lasting:
@@ -87,6 +91,12 @@ class SearchExecutor(ThreadPoolExecutor):
                 return
 
 
+def _mark(segment: Segment) -> _Mark:
+    """Tells it from the site's other segments."""
+    about = segment.about
+    return about.start_ms, about.end_ms, about.moments, *about.bonds, *about.shelves.items()
+
+
 class _UnwantedError(Exception):
     """The search is over. Run here, the task says so at once."""
 
@@ -94,7 +104,7 @@ class _UnwantedError(Exception):
 class _Parcel(pickle.Pickler):
     """A task as it travels: with the name of each sealed file, and nothing of any other."""
 
-    def __init__(self, task: object, sealed_files: dict[int, Path]) -> None:
+    def __init__(self, task: object, sealed_files: dict[_Mark, Path]) -> None:
         super().__init__(out := io.BytesIO())
         self._sealed, self._budgets = sealed_files, list[Budget]()
         self.files: list[Path] = []
@@ -103,7 +113,7 @@ class _Parcel(pickle.Pickler):
 
     def reducer_override(self, obj: object) -> Any:
         if isinstance(obj, Segment):
-            file = self._sealed.get(id(obj))
+            file = self._sealed.get(_mark(obj))
             self.files += [file] if file else []
             return sealed.segment, (file, obj.about)
         if isinstance(obj, Budget):
