@@ -49,6 +49,7 @@ from camtrail_wire.messages import (
 from camtrail_wire.requests import Request
 
 ZAP_ADDRESS = "inproc://zeromq.zap.01"  # fixed by ZeroMQ's RFC 27
+GATHER_S, LONGEST_TURN_S = 0.02, 0.02
 LINE_SILENCE_S = 15.0
 MOST_FILES = 10_240  # each box has two connections, and the usual limit is 1,024
 TOO_FAST = f"it sends over {MESSAGES_PER_S} messages or {BYTES_PER_S // 2**20} MiB a second."
@@ -60,6 +61,7 @@ class Ingest(ExitStack):
     def __init__(self, folder: Path, keys: KeyPair, addresses: list[str], live: LiveTracks) -> None:
         super().__init__()
         self._live = live
+        self._emptied_s = 0.0
         self.turned_s = 0.0
         """When `run` last came round."""
         self._outbox: queue.SimpleQueue[tuple[str | bytes, FromCentral]] = queue.SimpleQueue()
@@ -120,14 +122,28 @@ class Ingest(ExitStack):
                 if self._zap in ready:
                     self._authenticate()
                 if self._socket in ready:
-                    route, body, *_ = self._socket.recv_multipart(copy=False)
-                    if answer := self._receive(str(body["User-Id"]), route.bytes, body.bytes):
-                        self._send(route.bytes, answer)
+                    self._take_waiting()
                 if self._bell.fileno() in ready:
                     self._bell.hush()
                     self._empty_outbox()
         clerk.result()
         depot.result()
+
+    def _take_waiting(self) -> None:
+        """On a crowded site they are left to gather, since waking costs more than a message."""
+        if self._live.is_crowded and time.monotonic() - self._emptied_s < GATHER_S:
+            time.sleep(GATHER_S)
+        until_s = time.monotonic() + LONGEST_TURN_S
+        self._catalogue.execute("BEGIN")  # or each look at the enrolments would lock the file
+        with self._catalogue:
+            while time.monotonic() < until_s:
+                try:
+                    route, body, *_ = self._socket.recv_multipart(zmq.NOBLOCK, copy=False)
+                except zmq.Again:
+                    self._emptied_s = time.monotonic()
+                    return
+                if answer := self._receive(str(body["User-Id"]), route.bytes, body.bytes):
+                    self._send(route.bytes, answer)
 
     def _bind(self, address: str) -> str:
         try:

@@ -52,7 +52,7 @@ def test_joining_overlapping_parts_doubles_no_point(path, one, other):
     ("steps", "why"),
     [
         ([5, 1, 0, 0, 9, 9, -1, 1, 0, 0, 0, 0], "forward"),
-        ([1, 2, 3], "reshape"),
+        ([1, 2, 3], "whole points"),
         (["a"] * 6, "int"),
         ([2**62] * 6, "<="),
     ],

@@ -1,6 +1,7 @@
 """Boxes over time, and their compact form."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Annotated, Self
 
 import numpy as np
@@ -12,6 +13,25 @@ from camtrail_wire.records import MAX_TIME_MS, Time
 UNITS_PER_FRAME = 16_384  # a quarter of a pixel at 4K
 _COLUMNS = 6
 _STEPS = msgpack.Decoder(Annotated[list[Time], Meta(max_length=_COLUMNS * 1_000_000)])
+
+
+def checked_steps(packed: bytes) -> list[int]:
+    """Raises as `Path.unpack` does. It uses no numpy, which is slower on a live piece's few."""
+    steps = _STEPS.decode(packed)
+    if len(steps) % _COLUMNS:
+        raise ValueError("a path must have whole points")
+    clocks = steps[_COLUMNS::_COLUMNS] + steps[_COLUMNS + 1 :: _COLUMNS]
+    in_range = sum(map(abs, steps)) <= MAX_TIME_MS or all(
+        max(map(abs, accumulate(steps[column::_COLUMNS])), default=0) <= MAX_TIME_MS
+        for column in range(_COLUMNS)
+    )
+    if min(clocks, default=1) <= 0 or not in_range:
+        raise ValueError("a path's times and frames must run forward, within range")
+    return steps
+
+
+def span_ms(steps: list[int]) -> tuple[int, int]:
+    return steps[0], sum(steps[::_COLUMNS])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,10 +59,11 @@ class Path:
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         """Raises ValueError unless `packed` is a path whose time and frames run forward."""
-        steps = np.array(_STEPS.decode(packed), np.int64).reshape(-1, _COLUMNS)
-        points = steps.cumsum(axis=0)
-        if (steps[1:, :2] <= 0).any() or (np.abs(points) > MAX_TIME_MS).any():
-            raise ValueError("a path's times and frames must run forward, within range")
+        return cls.of(checked_steps(packed))
+
+    @classmethod
+    def of(cls, steps: list[int]) -> Self:
+        points = np.fromiter(steps, np.int64, len(steps)).reshape(-1, _COLUMNS).cumsum(axis=0)
         return cls(points[:, 0], points[:, 1], points[:, 2:] / UNITS_PER_FRAME)
 
     def shifted(self, by_ms: int) -> Self:
@@ -56,16 +77,30 @@ class Path:
             np.concatenate([part.frames for part in parts]),
             np.concatenate([part.boxes for part in parts]),
         )
-        clocks = np.stack([whole.times_ms, whole.frames])
+        clocks = np.array([whole.times_ms, whole.frames])
+        if (clocks[:, 1:] > clocks[:, :-1]).all():
+            return whole
         forward = np.ones(len(whole), bool)
         forward[1:] = (clocks[:, 1:] > np.maximum.accumulate(clocks, axis=1)[:, :-1]).all(axis=0)
         return whole[forward]
 
     def at_times(self, times_ms: NDArray[np.integer | np.floating]) -> NDArray[np.float64]:
-        return np.column_stack([np.interp(times_ms, self.times_ms, side) for side in self.boxes.T])
+        return self._between(times_ms, self.times_ms)
 
     def at_frames(self, frames: NDArray[np.integer]) -> NDArray[np.float64]:
-        return np.column_stack([np.interp(frames, self.frames, side) for side in self.boxes.T])
+        return self._between(frames, self.frames)
+
+    def _between(
+        self, wanted: NDArray[np.integer | np.floating], clock: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        boxes, at, known = (
+            np.empty((len(wanted), 4)),
+            np.asarray(wanted, float),
+            clock.astype(float),
+        )
+        for side in range(4):
+            boxes[:, side] = np.interp(at, known, self.boxes[:, side])
+        return boxes
 
     def simplified(self, tolerance: float) -> Self:
         """Drop the points that interpolation restores to within `tolerance` of the box's size.

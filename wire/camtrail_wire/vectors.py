@@ -14,13 +14,20 @@ def unit(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
     return scaled
 
 
-def pack_vector(vector: NDArray[np.floating]) -> bytes:
+def quantised(vectors: NDArray[np.floating]) -> NDArray[np.int8]:
     """Only the direction matters, so the largest value takes the whole range."""
-    return bytes(np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12))).astype(np.int8))
+    largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
+    return np.asarray(np.rint(vectors * (127 / largest)), np.int8)
+
+
+def pack_vector(vector: NDArray[np.floating]) -> bytes:
+    return quantised(vector).tobytes()
 
 
 def unpack_vector(packed: bytes) -> NDArray[np.floating]:
-    return unit(np.frombuffer(packed, np.int8).astype(np.float32))
+    vector = np.frombuffer(packed, np.int8).astype(np.float32)
+    vector /= max(np.sqrt(vector @ vector), 1)
+    return vector
 
 
 def pack_words(shares: NDArray[np.floating]) -> bytes:

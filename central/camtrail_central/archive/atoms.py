@@ -9,12 +9,15 @@ from camtrail_central.archive.shard import among
 from camtrail_wire.atoms import MOST_ATOMS, STEP_MS, Postings
 
 MOST_LOOSE_ROWS, MOST_LOOSE_BYTES = 120, 500_000
+_INSERT = "INSERT INTO atoms VALUES (?, ?, ?, ?, ?)"
 _LOOSE = "FROM atoms WHERE camera = ? AND tile IS NULL"
 
 
 def add_atoms(shard: sqlite3.Connection, camera: str, start_ms: int, packed: bytes) -> None:
     """Sorting into tiles waits for many batches, or each would touch hundreds of pages."""
-    _insert(shard, camera, None, Postings.unpack(start_ms, packed))
+    end_ms = int(Postings.unpack(start_ms, packed).steps[-1]) * STEP_MS
+    start_ms = (start_ms + STEP_MS // 2) // STEP_MS * STEP_MS
+    shard.execute(_INSERT, (camera, None, start_ms, end_ms, packed))
     rows, size = shard.execute(
         f"SELECT count(*), sum(length(postings)) {_LOOSE}", (camera,)
     ).fetchone()
@@ -28,13 +31,9 @@ def add_atoms(shard: sqlite3.Connection, camera: str, start_ms: int, packed: byt
     apart = (np.diff(every.tiles[order]) != 0) | (np.diff(every.steps[order]) >= 2**32)
     apart[MOST_ATOMS - 1 :: MOST_ATOMS] = True
     for rows in np.split(order, np.flatnonzero(apart) + 1):
-        _insert(shard, camera, int(every.tiles[rows[0]]), every[rows])
-
-
-def _insert(shard: sqlite3.Connection, camera: str, tile: int | None, postings: Postings) -> None:
-    start_ms, packed = postings.pack()
-    values = camera, tile, start_ms, int(postings.steps[-1]) * STEP_MS, packed
-    shard.execute("INSERT INTO atoms VALUES (?, ?, ?, ?, ?)", values)
+        tile, end_ms = int(every.tiles[rows[0]]), int(every.steps[rows[-1]]) * STEP_MS
+        start_ms, packed = every[rows].pack()
+        shard.execute(_INSERT, (camera, tile, start_ms, end_ms, packed))
 
 
 def read_atoms(

@@ -2,24 +2,54 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from camtrail_central.archive.barred import Barred
 from camtrail_central.tracks import Look, Track, track_id
-from camtrail_wire.messages import Live, decode_record
-from camtrail_wire.path import Path
+from camtrail_wire.messages import Epoch, Live, decode_record
+from camtrail_wire.path import Path, checked_steps, span_ms
 from camtrail_wire.records import Appearance, Piece, Watched
 
 KEPT_S = 30.0  # well past the time in which a box commits
 SWEEP_S = 1.0
+CROWDED_TRACKS = 300
 
 
-@dataclass(frozen=True, slots=True)
-class _Shown:
-    track: Track
-    name: tuple[str, str, int]
-    thumbnail: bytes
+@dataclass(eq=False)
+class Shown:
+    """As it came. Most are replaced before anybody asks for their path or look."""
+
+    id: int
+    epoch: Epoch
+    piece: Piece
+    appearance: Appearance | None
+    steps: list[int]
+    """Of its path, in UTC."""
+    start_ms: int
+    end_ms: int
     at_s: float
+    first_ms: int
+    """The earliest time of it that has been shown."""
+    last_described: Appearance | None
+    """A box shows no appearance that it has committed."""
+    newly_described: bool = False
+    """It was shown with no look until now."""
+
+    @cached_property
+    def path(self) -> Path:
+        return Path.of(self.steps)
+
+    @cached_property
+    def look(self) -> Look | None:
+        return Look.of(self.appearance) if self.appearance else None
+
+    @cached_property
+    def track(self) -> Track:
+        piece = self.piece
+        place = self.epoch.camera, piece.kind, piece.footage, piece.width, piece.height
+        return Track(self.id, *place, self.path, self.look, piece.ended)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,57 +65,81 @@ class LiveTracks:
     """Safe to share between threads."""
 
     def __init__(self) -> None:
-        self._shown: dict[int, _Shown] = {}
+        self._shown: dict[int, Shown] = {}
         self._changed: set[int] = set()
         self._lock = threading.Lock()
         self._swept_s = 0.0
         self._cameras: dict[str, Glimpse] = {}
         self.barred = Barred()
+        self.relays: list[Callable[[Live, int], None]] = []
+        """Each is shown whatever this is."""
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether there are too many for each to be looked at afresh every second."""
+        return len(self._shown) > CROWDED_TRACKS
 
     def obey(self, barred: Barred) -> None:
         """It applies to what is held already, and to all that comes."""
         with self._lock:
             self.barred = barred
-            self._shown = self._allowed(self._shown)
+            allowed = filter(None, map(self._allowed, self._shown.values()))
+            self._shown = {each.id: each for each in allowed}
             self._cameras = {
                 name: replace(each, tracks=tuple(n for n in each.tracks if n in self._shown))
                 for name, each in self._cameras.items()
             }
 
-    def _allowed(self, shown: dict[int, _Shown]) -> dict[int, _Shown]:
-        return {
-            number: replace(each, track=replace(each.track, look=None), thumbnail=b"")
-            if each.track.kind == "person" and each.track.camera in self.barred.anonymous
-            else each
-            for number, each in shown.items()
-            if each.name not in self.barred.names
-        }
+    def _allowed(self, shown: Shown) -> Shown | None:
+        epoch, piece = shown.epoch, shown.piece
+        if (epoch.camera, epoch.id, piece.track) in self.barred.names:
+            return None
+        anonymous = piece.kind == "person" and epoch.camera in self.barred.anonymous
+        return replace(shown, appearance=None, last_described=None) if anonymous else shown
 
     def show(self, message: Live, epoch_number: int) -> None:
         """Raises ValueError if a record is malformed."""
         records = [decode_record(body) for body in message.records]
         looks = {record.track: record for record in records if isinstance(record, Appearance)}
-        now_s, shown, withdrawn = time.monotonic(), {}, []
-        for piece in (record for record in records if isinstance(record, Piece)):
-            path = Path.unpack(piece.path).shifted(message.clock_offset_ms)
-            if len(path):
-                number, seen = track_id(epoch_number, piece.track), looks.get(piece.track)
-                look = Look.of(seen) if seen else None
-                place = message.epoch.camera, piece.kind, piece.footage, piece.width, piece.height
-                track = Track(number, *place, path, look, piece.ended)
-                name = message.epoch.camera, message.epoch.id, piece.track
-                shown[number] = _Shown(track, name, seen.thumbnail if seen else b"", now_s)
-            elif piece.ended:  # all of it is committed, or it proved to be part of another
-                withdrawn.append(track_id(epoch_number, piece.track))
+        pieces = [(each, checked_steps(each.path)) for each in records if isinstance(each, Piece)]
+        now_s, offset_ms, tracks = time.monotonic(), message.clock_offset_ms, []
         with self._lock:
-            for number in withdrawn:
-                self._shown.pop(number, None)
-            shown = self._allowed(shown)
-            self._shown |= shown
-            self._changed |= shown.keys()
+            for piece, steps in pieces:
+                number = track_id(epoch_number, piece.track)
+                if steps:
+                    steps[0] += offset_ms
+                    seen, times = looks.get(piece.track), (*span_ms(steps), now_s, steps[0])
+                    new = Shown(number, message.epoch, piece, seen, steps, *times, seen)
+                    if allowed := self._allowed(new):
+                        self._hold(allowed)
+                        tracks.append(number)
+                elif piece.ended:  # all of it is committed, or it proved to be part of another
+                    self._shown.pop(number, None)
             if records and isinstance(watched := records[-1], Watched):
-                time_ms = watched.end_ms + message.clock_offset_ms
-                self._cameras[message.epoch.camera] = Glimpse(time_ms, tuple(shown), now_s)
+                glimpse = Glimpse(watched.end_ms + offset_ms, tuple(tracks), now_s)
+                self._cameras[message.epoch.camera] = glimpse
+            self._sweep(now_s)
+        for relay in self.relays:
+            relay(message, epoch_number)
+
+    def _hold(self, new: Shown) -> None:
+        """A track that has ended is shown unchanged until it is committed."""
+        old = self._shown.get(new.id)
+        if old and (old.piece, old.appearance) == (new.piece, new.appearance):
+            old.at_s = new.at_s
+            return
+        if old:
+            new.first_ms = min(old.first_ms, new.first_ms)
+            new.newly_described = bool(new.appearance and not old.last_described)
+            new.last_described = new.appearance or old.last_described
+        self._shown[new.id] = new
+        self._changed.add(new.id)
+
+    def _sweep(self, now_s: float) -> None:
+        if now_s - self._swept_s > SWEEP_S:
+            self._swept_s = now_s
+            self._shown = {n: s for n, s in self._shown.items() if now_s - s.at_s < KEPT_S}
+            self._changed &= self._shown.keys()
 
     def glimpses(self) -> dict[str, Glimpse]:
         """Of the cameras that are live now."""
@@ -93,19 +147,23 @@ class LiveTracks:
             since_s = time.monotonic() - KEPT_S
             return {name: each for name, each in self._cameras.items() if each.at_s > since_s}
 
-    def take_changed(self) -> list[Track]:
-        """The tracks shown since the last call. Those long silent are forgotten."""
+    def take_changed(self) -> list[Shown]:
+        """The tracks that have changed since the last call. Those long silent are forgotten."""
         with self._lock:
-            now_s = time.monotonic()
-            if now_s - self._swept_s > SWEEP_S:
-                self._swept_s = now_s
-                self._shown = {n: s for n, s in self._shown.items() if now_s - s.at_s < KEPT_S}
+            self._sweep(time.monotonic())
             changed, self._changed = self._changed, set()
-            return [self._shown[number].track for number in changed if number in self._shown]
+            return [self._shown[number] for number in changed if number in self._shown]
+
+    def shown(self, number: int) -> Shown | None:
+        return self._shown.get(number)
+
+    def ends_ms(self) -> dict[int, int]:
+        with self._lock:
+            return {number: each.end_ms for number, each in self._shown.items()}
 
     def thumbnail(self, number: int) -> bytes | None:
         shown = self._shown.get(number)
-        return (shown and shown.thumbnail) or None
+        return shown.appearance.thumbnail or None if shown and shown.appearance else None
 
     def get(self, number: int, stored: Track | None = None) -> Track | None:
         """The track as it stands now: `stored`, continued by what has been shown since."""

@@ -3,9 +3,11 @@
 import json
 import os
 import sqlite3
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path as FilePath
 
 from camtrail_central.tracks import Look, Track
@@ -105,6 +107,7 @@ MIGRATIONS = (
     )
     """,
 )
+_TICK_NS = 2 * 10**9
 OF_A_TRACK = ("paths", "looks", "thumbnails", "carried")
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Matches a list of any length, passed as `among(values)`."""
@@ -114,15 +117,30 @@ def among(values: Collection[int]) -> tuple[str]:
     return (json.dumps(list(values)),)
 
 
+def shard_days(folder: FilePath) -> tuple[str, ...]:
+    """Oldest first. It is quick enough to ask before every write, however many there are."""
+    shards = f"{folder}/shards"
+    try:
+        changed_ns = os.stat(shards).st_mtime_ns  # noqa: PTH116
+    except FileNotFoundError:
+        return ()
+    # A second change within one tick of the file system's clock would leave its time the same.
+    settled = time.time_ns() - changed_ns > _TICK_NS
+    return (_listed if settled else _listed.__wrapped__)(shards, changed_ns)
+
+
+@lru_cache(1)
+def _listed(shards: str, _changed_ns: int) -> tuple[str, ...]:
+    names = os.listdir(shards)  # noqa: PTH208
+    return tuple(sorted(name[:10] for name in names if name[10:] == ".sqlite" and name[4] == "-"))
+
+
 def shard_files(folder: FilePath) -> list[FilePath]:
-    """Oldest first."""
-    return sorted((folder / "shards").glob("????-??-??.sqlite"))
+    return [shard_file(folder, day) for day in shard_days(folder)]
 
 
 def latest_day(folder: FilePath) -> str:
-    """Quick enough to ask before every write."""
-    names = os.listdir(folder / "shards")  # noqa: PTH208
-    return max(name for name in names if name[10:] == ".sqlite")[:10]
+    return shard_days(folder)[-1]
 
 
 def shard_file(folder: FilePath, day: str) -> FilePath:
@@ -145,7 +163,7 @@ def read_paths(shard: sqlite3.Connection, ids: Collection[int]) -> dict[int, Pat
     query = f"SELECT track, path FROM paths WHERE track {AMONG} ORDER BY track, start_ms"
     for track, packed in shard.execute(query, among(ids)):
         pieces[track].append(Path.unpack(packed))
-    return {track: Path.joined(parts) for track, parts in pieces.items()}
+    return {track: Path.joined(own) if own[1:] else own[0] for track, own in pieces.items()}
 
 
 def read_tracks(shard: sqlite3.Connection, ids: Collection[int]) -> list[Track]:

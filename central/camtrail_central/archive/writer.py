@@ -94,9 +94,7 @@ class ArchiveWriter:
         if not fresh:
             return cursor
         records = [decode_record(body) for body in fresh]
-        if self._day() > self._open_day:
-            begin_day(self._folder, self._day())
-        with self._writing():
+        with self.together():
             number = self._number(batch.epoch)
             # Read under the shard's lock: an erasure takes that after it has left its tombstones.
             erased = barred.erased_numbers(self._catalogue, batch.epoch)
@@ -130,9 +128,20 @@ class ArchiveWriter:
             self._shard.execute("UPDATE epochs SET cursor = ? WHERE number = ?", (cursor, number))
         return cursor
 
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """What is written inside is synced once. Any error must end it, and undoes it all."""
+        if self._shard.in_transaction:
+            yield
+            return
+        if self._day() > self._open_day:
+            begin_day(self._folder, self._day())
+        with self._writing():
+            yield
+
     def _follow(self) -> None:
         """Retention begins a new shard too, from any process, so that an idle site expires."""
-        if (day := latest_day(self._folder)) != self._open_day:
+        if not self._shard.in_transaction and (day := latest_day(self._folder)) != self._open_day:
             old, self._shard = self._shard, open_shard(shard_file(self._folder, day))
             self._open_day = day
             old.close()

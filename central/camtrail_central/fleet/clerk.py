@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from heapq import nsmallest
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Raw
@@ -44,6 +46,8 @@ RETENTION_S = 30 * 86_400.0
 ROUND_S = 1.0
 YIELD_S_PER_RECORD = 0.01
 BRIEF_WAIT_MS, LONG_WAIT_MS = 50, 2000
+MOST_TOGETHER, BRIEF_RECORDS = 64, 50
+CROWDED_REST_S = 0.1  # so that batches gather
 MOST_NUMBERS = 20_000
 
 Errand = Hello | Batch | Live | Join
@@ -55,6 +59,10 @@ class _Job:
     key: str
     route: bytes
     message: Errand
+
+    @property
+    def is_brief(self) -> bool:
+        return not isinstance(self.message, Batch) or len(self.message.records) <= BRIEF_RECORDS
 
 
 class Clerk(ExitStack):
@@ -110,20 +118,43 @@ class Clerk(ExitStack):
     def run(self) -> None:
         round_s = 0.0
         while not self._stopped:
-            if job := self._next_job(round_s - time.monotonic()):
-                answer = self._answer(job)
+            jobs = self._next_jobs(round_s - time.monotonic())
+            batches = sum(isinstance(job.message, Batch) for job in jobs)
+            answers = self._store_together(jobs) if batches > 1 else None
+            for job, answer in zip(jobs, answers or map(self._answer, jobs), strict=True):
                 if answer and not isinstance(job.message, Live):
                     self._post(job.route, answer)
             if time.monotonic() >= round_s:
                 self._make_round(BRIEF_WAIT_MS)
                 round_s = time.monotonic() + ROUND_S
+            if self._live.is_crowded and len(self._jobs) < MOST_TOGETHER / 4:
+                time.sleep(CROWDED_REST_S)
         self._make_round(LONG_WAIT_MS)
 
-    def _next_job(self, patience_s: float) -> _Job | None:
+    def _next_jobs(self, patience_s: float) -> list[_Job]:
+        """Of those whose turn it is, a few that are quickly done, or else one."""
         with self._work:
             self._work.wait_for(lambda: self._jobs or self._stopped, patience_s)
-            place = min(self._jobs, key=lambda place: self._jobs[place].turn_s, default=None)
-            return self._jobs.pop(place) if place else None
+            first = nsmallest(MOST_TOGETHER, self._jobs, key=lambda at: self._jobs[at].turn_s)
+            brief = list(takewhile(lambda place: self._jobs[place].is_brief, first))
+            return [self._jobs.pop(place) for place in brief or first[:1]]
+
+    def _store_together(self, jobs: list[_Job]) -> list[FromCentral | None] | None:
+        """With one sync, which a disk takes far longer over than the writing.
+
+        None, with nothing stored, if any has trouble, which each then meets on its own.
+        """
+        try:
+            with self._writer.together():
+                stored = [
+                    self._store(job.key, job.route, job.message)
+                    for job in jobs
+                    if isinstance(job.message, Batch)
+                ]
+        except (ValueError, OverflowError, sqlite3.Error, OSError, CamtrailError):
+            return None
+        acks = iter(stored)
+        return [next(acks) if isinstance(j.message, Batch) else self._answer(j) for j in jobs]
 
     def _make_round(self, wait_ms: int) -> None:
         self._catalogue.execute(f"PRAGMA busy_timeout = {wait_ms}")
@@ -141,7 +172,7 @@ class Clerk(ExitStack):
                 case Hello():
                     return self._greet(key, job.route, message)
                 case Batch():
-                    return self._store(key, job.route, message)
+                    return self._salvage(key, job.route, message)
                 case Join():
                     return self._admit(key, message)
                 case Live():
@@ -186,10 +217,14 @@ class Clerk(ExitStack):
         if self._greeted.get(key) != route or erasures.pending(self._catalogue, key, 1):
             return Nudge()
         self.reports.note_epoch(key, batch.epoch.id)
+        return Ack(
+            batch.epoch.id, self._writer.write(replace(batch, records=affordable(batch.records)))
+        )
+
+    def _salvage(self, key: str, route: bytes, batch: Batch) -> FromCentral:
         while True:
             try:
-                batch = replace(batch, records=affordable(batch.records))
-                return Ack(batch.epoch.id, self._writer.write(batch))
+                return self._store(key, route, batch)
             except (ValueError, OverflowError, sqlite3.IntegrityError) as error:
                 # Less is taken each time, until the bad record stands alone and is passed over.
                 fewer = batch.records[: len(batch.records) // 2]

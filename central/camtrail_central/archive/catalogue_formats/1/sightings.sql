@@ -31,7 +31,7 @@ CREATE TABLE sightings (
     continues INTEGER
 );
 CREATE INDEX sightings_by_start ON sightings (start_ms);
-CREATE INDEX sightings_by_end ON sightings (end_ms);
+CREATE INDEX sightings_by_end ON sightings (end_ms, kind);
 CREATE INDEX sightings_by_camera ON sightings (camera, end_ms, start_ms);
 CREATE INDEX sightings_by_person ON sightings (person, start_ms);
 CREATE INDEX provisional_sightings ON sightings (track) WHERE day IS NULL;
