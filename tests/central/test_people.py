@@ -9,6 +9,7 @@ import pytest
 from scipy.special import logit
 
 from camtrail_central.archive import indexer
+from camtrail_central.identity import candidates
 from camtrail_central.identity.layout import Layout
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.people import decisions, handoff, journeys, linker, site_layout
@@ -22,8 +23,12 @@ from support.command import eventually
 from support.records import NOON_MS, Scene
 
 
-@pytest.fixture
-def scene(tmp_path):
+@pytest.fixture(params=["quiet", "crowded"])
+def scene(tmp_path, request, monkeypatch):
+    """The short cuts of a crowded site must lead to the same people."""
+    if request.param == "crowded":
+        monkeypatch.setattr(linker, "CROWDED_TRACKS", 0)
+        monkeypatch.setattr(candidates, "MANY_CAMERAS", 0)
     with closing(Scene(tmp_path)) as opened:
         yield opened
 
@@ -59,9 +64,9 @@ def test_doubtful_hop_is_offered_with_its_parts_and_not_merged(scene):
     one = scene.see(1, "yard", 20)
     (person,) = scene.who(one)
     assert person not in scene.who(*twins)
-    candidates = journeys.journey(scene.archive, person).candidates
-    assert sorted(c.sighting.track for c in candidates) == twins
-    for hop in (candidate.hop for candidate in candidates):
+    offered = journeys.journey(scene.archive, person).candidates
+    assert sorted(c.sighting.track for c in offered) == twins
+    for hop in (candidate.hop for candidate in offered):
         assert hop.chance == pytest.approx(0.5, abs=0.05)
         assert hop.look > 0 > hop.rivals
         assert hop.look + hop.timing + hop.rivals == pytest.approx(logit(hop.chance))

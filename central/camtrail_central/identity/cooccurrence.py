@@ -102,9 +102,8 @@ def word_evidence(visits: Visits, models: list[PairModel], a: Integers, b: Integ
         coloured = words[0].any(axis=(1, 2)) & words[1].any(axis=(1, 2))
         return pair_evidence(by_cameras[cameras], *words) * coloured
 
-    for cameras, chosen, first, second in visits.by_camera_pair(a, b) if models else ():
-        if cameras in by_cameras:
-            evidence[chosen] = weighed(cameras, first, second)
+    for cameras, chosen, first, second in visits.by_camera_pair(a, b, among=list(by_cameras)):
+        evidence[chosen] = weighed(cameras, first, second)
     if ANY_CAMERAS in by_cameras:
         for part in _parts(_mixed(visits, a, b)):
             evidence[part] = weighed(ANY_CAMERAS, a[part], b[part]).clip(-MOST_ALONE, MOST_ALONE)
@@ -129,7 +128,9 @@ def unlearned_word_evidence(visits: Visits, a: Integers, b: Integers) -> Floats:
 
 def _mixed(visits: Visits, a: Integers, b: Integers) -> Integers:
     """The pairs that have words to compare, and no vectors that may be."""
-    looks = (track.look for track in visits.tracks)
+    looks = [track.look for track in visits.tracks]
+    if len({look.model for look in looks if look}) < 2:
+        return a[:0]
     names = [look.model if look and look.words.any() else "" for look in looks]
     embedder = np.unique(["", *names], return_inverse=True)[1][1:]
     return np.flatnonzero((embedder[a] != embedder[b]) & (embedder[a] > 0) & (embedder[b] > 0))
@@ -148,11 +149,10 @@ def learn_pair_models(visits: Visits, looks: Looks, a: Integers, b: Integers) ->
     models = []
     coloured = np.array([bool(track.look and track.look.words.any()) for track in visits.tracks])
     usable = coloured[a] & coloured[b] & (looks.model[a] == looks.model[b])
-    for cameras, _, all_first, all_second in visits.by_camera_pair(a[usable], b[usable]):
-        first, second = all_first[-MOST_PAIRS:], all_second[-MOST_PAIRS:]
-        if len(first) >= FEWEST_PAIRS:
-            words = words_of(visits, first), words_of(visits, second)
-            models.append(fit_pair_model(cameras, *words, looks.evidence(first[:, None], second)))
+    for cameras, _, ours, theirs in visits.by_camera_pair(a[usable], b[usable], FEWEST_PAIRS):
+        first, second = ours[-MOST_PAIRS:], theirs[-MOST_PAIRS:]
+        words = words_of(visits, first), words_of(visits, second)
+        models.append(fit_pair_model(cameras, *words, looks.evidence(first[:, None], second)))
     across = np.flatnonzero(coloured[a] & coloured[b] & (visits.camera[a] != visits.camera[b]))
     if len(chosen := across[-MOST_PAIRS:]) >= FEWEST_PAIRS:
         words = words_of(visits, a[chosen]), words_of(visits, b[chosen])

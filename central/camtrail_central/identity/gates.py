@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camtrail_central.identity.layout import Gate
+from camtrail_central.identity.layout import Gate, GateTable
 from camtrail_central.identity.mixtures import Mixture
 from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers
@@ -41,16 +41,26 @@ def _fit(camera: str, points: Floats) -> list[Gate]:
     ]
 
 
-def locate(gates: list[Gate], visits: Visits, feet: Floats) -> tuple[Integers, Floats]:
-    """The likeliest gate for each track's foot, and how dense gates are there (1 is even)."""
-    gate, density = np.zeros(len(visits), int), np.ones(len(visits))
-    of_camera: dict[str, list[int]] = {}
-    for number, each in enumerate(gates):
-        of_camera.setdefault(each.camera, []).append(number)
-    for camera, rows in runs(visits.camera):
-        numbers = of_camera[visits.cameras[camera]]
-        own = [(gates[n].weight, gates[n].centre, gates[n].covariance) for n in numbers]
-        logs = Mixture(*map(np.array, zip(*own, strict=True))).log_densities(feet[rows])
-        gate[rows] = np.take(numbers, logs.argmax(axis=1))
+def locate(table: GateTable, visits: Visits, feet: Floats) -> tuple[Integers, Floats]:
+    """The likeliest gate for each track's foot, and how dense gates are there (1 is even).
+
+    The cameras that have no gates are given one each, numbered on from the rest.
+    """
+    whole_view = len(table.weights) - 1
+    own = [table.of_camera.get(name, [whole_view]) for name in visits.cameras]
+    counts = np.array([len(each) for each in own], int)
+    numbers = np.array([number for each in own for number in each], int)
+    named = numbers + (numbers == whole_view) * (np.cumsum(numbers == whole_view) - 1)
+    gate, density, firsts = (
+        np.zeros(len(visits), int),
+        np.ones(len(visits)),
+        counts.cumsum() - counts,
+    )
+    for count, rows in runs(counts[visits.camera]):
+        places = firsts[visits.camera[rows], None] + np.arange(count)
+        columns = table.weights, table.centres, table.covariances
+        mixtures = Mixture(*(column.take(numbers[places], axis=0) for column in columns))
+        logs = mixtures.log_densities(feet[rows])
+        gate[rows] = named[places[:, 0] + logs.argmax(axis=1)]
         density[rows] = 0.3 + 0.7 * np.exp(logs).sum(axis=1)
     return gate, density

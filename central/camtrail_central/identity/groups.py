@@ -24,6 +24,8 @@ class Groups:
         self._visits, self._may_coincide = visits, may_coincide
         self.of = np.arange(len(visits))
         self._members = {row: [row] for row in range(len(visits))}
+        self._start_s, self._end_s = visits.start_s.tolist(), visits.end_s.tolist()  # of groups
+        self._files = [{file} - {-1} for file in visits.imported_from.tolist()]
         self._sides: dict[int, set[tuple[int, int]]] = {}
 
     def obey(self, verdicts: list[Verdict]) -> None:
@@ -41,9 +43,15 @@ class Groups:
                         self._sides.setdefault(group, set()).add((number, side))
 
     def join(self, a: int, b: int) -> None:
-        gone, kept = sorted(self.of[[a, b]].tolist(), key=lambda group: len(self._members[group]))
+        gone, kept = self.of.item(a), self.of.item(b)
+        if len(self._members[kept]) < len(self._members[gone]):
+            gone, kept = kept, gone
         if kept != gone:
-            self.of[self._members[gone]] = kept
+            for row in self._members[gone]:
+                self.of[row] = kept
+            self._start_s[kept] = min(self._start_s[kept], self._start_s[gone])
+            self._end_s[kept] = max(self._end_s[kept], self._end_s[gone])
+            self._files[kept] |= self._files[gone]
             self._members[kept] += self._members.pop(gone)
             if gone in self._sides:
                 self._sides.setdefault(kept, set()).update(self._sides.pop(gone))
@@ -54,12 +62,12 @@ class Groups:
 
     def may_join(self, a: int, b: int) -> bool:
         """Nobody is in two places at once, and two ids of one imported file are two people."""
-        if self.of[a] == self.of[b] or self.ruled_apart(a, b):
+        ours, theirs = self.of.item(a), self.of.item(b)
+        if ours == theirs or (self._sides and self.ruled_apart(a, b)):
             return False
         if self._visits.anonymous[a] or self._visits.anonymous[b]:
             return False
-        ours, theirs = (self._visits.imported_from[self._members[self.of[row]]] for row in (a, b))
-        if ours.max() >= 0 and np.intersect1d(ours[ours >= 0], theirs).size:
+        if self._files[ours] & self._files[theirs]:
             return False
         return all(pair in self._may_coincide for pair in self._concurrent(a, b))
 
@@ -73,8 +81,11 @@ class Groups:
 
     def _concurrent(self, a: int, b: int) -> list[tuple[int, int]]:
         """The pairs of tracks from the two groups that are in view at one time, lower first."""
+        a, b = self.of.item(a), self.of.item(b)
+        if min(self._end_s[a], self._end_s[b]) - max(self._start_s[a], self._start_s[b]) <= SLACK_S:
+            return []
         start_s, end_s = self._visits.start_s, self._visits.end_s
-        ours, theirs = (np.array(self._members[self.of[row]]) for row in (a, b))
+        ours, theirs = np.array(self._members[a]), np.array(self._members[b])
         shared_s = np.minimum.outer(end_s[ours], end_s[theirs])
         shared_s -= np.maximum.outer(start_s[ours], start_s[theirs])
         i, j = np.nonzero(shared_s > SLACK_S)
@@ -83,14 +94,14 @@ class Groups:
 
     def neighbours(self) -> tuple[Integers, Integers]:
         """For each track, its person's track before it and after it, or else itself."""
-        end_s = self._visits.end_s
-        before, after = np.arange(len(end_s)), np.arange(len(end_s))
-        for members in self._members.values():
-            if len(members) > 1:
-                rows = np.sort(members)
-                places, latest_s = np.arange(len(rows)), np.maximum.accumulate(end_s[rows])
-                last_out = np.maximum.accumulate(places * (end_s[rows] == latest_s))
-                before[rows[1:]] = rows[last_out[:-1]]
-                outlasting = np.searchsorted(latest_s, end_s[rows], side="right")
-                after[rows] = rows[np.where(outlasting < len(rows), outlasting, places)]
+        rows, places = np.argsort(self.of, kind="stable"), np.arange(len(self.of))
+        group, end_s = self.of[rows], self._visits.end_s[rows]
+        # Ends that rise from group to group, so that one running maximum serves them all.
+        ends = group * len(rows) + np.sort(end_s).searchsorted(end_s)
+        latest = np.maximum.accumulate(ends)
+        last_out = np.roll(np.maximum.accumulate(places * (ends == latest)), 1)
+        outlasting = latest.searchsorted(ends, "right")
+        before, after = np.empty((2, len(rows)), int)
+        before[rows] = rows[np.where((group[last_out] == group) & (places > 0), last_out, places)]
+        after[rows] = rows[np.where(np.append(group, -1)[outlasting] == group, outlasting, places)]
         return before, after

@@ -1,16 +1,18 @@
 """Everything that central has learned about a site. It can always be learned again."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from msgspec import Struct, field, msgpack
 
-from camtrail_models.arrays import Floats
+from camtrail_models.arrays import Floats, Integers
 
 HORIZON_S = 20 * 60.0
 """Somebody out of every camera's sight for longer comes back as a new person."""
 TRANSIT_SHIFT_S = 1.5
 """Added to a transit time before its logarithm is taken: views that touch give times near zero."""
+_MOST_GATES = 2**24
 
 
 class Gate(Struct, frozen=True):
@@ -42,8 +44,11 @@ class Link(Struct, frozen=True):
     """The camera that it leaps over. Such a link holds only while that camera is down."""
 
     def quantile_s(self, deviations: float) -> float:
-        shifted_s = (self.median_s + TRANSIT_SHIFT_S) * np.exp(deviations * self.spread)
-        return float(shifted_s - TRANSIT_SHIFT_S)
+        return float(_quantile_s(self.median_s, self.spread, deviations))
+
+
+def _quantile_s(median_s: Floats | float, spread: Floats | float, deviations: float) -> Floats:
+    return np.asarray((median_s + TRANSIT_SHIFT_S) * np.exp(deviations * spread) - TRANSIT_SHIFT_S)
 
 
 def transit_density(gap_s: Floats, median_s: Floats | float, spread: Floats | float) -> Floats:
@@ -103,7 +108,7 @@ class PairModel(Struct, frozen=True):
     offset: float
 
 
-class Layout(Struct, frozen=True):
+class Layout(Struct, frozen=True, dict=True):
     gates: list[Gate] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     overlaps: list[Overlap] = field(default_factory=list)
@@ -115,6 +120,16 @@ class Layout(Struct, frozen=True):
     """The chance of turning up in any other camera by no known link."""
     forbidden: list[tuple[str, str]] = field(default_factory=list)
 
+    @cached_property
+    def gate_table(self) -> "GateTable":
+        return GateTable(self.gates)
+
+    @cached_property
+    def link_tables(self) -> tuple["LinkTable", "LinkTable"]:
+        """The plain links, and the bridges."""
+        plain = LinkTable([link for link in self.links if not link.via])
+        return plain, LinkTable([link for link in self.links if link.via])
+
     def pack(self) -> bytes:
         return msgpack.encode(
             self, enc_hook=lambda array: (array.shape, array.astype("<f4").tobytes())
@@ -123,6 +138,50 @@ class Layout(Struct, frozen=True):
     @staticmethod
     def unpack(packed: bytes) -> "Layout":
         return msgpack.decode(packed, type=Layout, dec_hook=_array)
+
+
+class GateTable:
+    """Gates as columns. The last is for any camera whose own are not learned yet."""
+
+    def __init__(self, gates: list[Gate]) -> None:
+        self.of_camera: dict[str, list[int]] = {}
+        for number, gate in enumerate(gates):
+            self.of_camera.setdefault(gate.camera, []).append(number)
+        every = [*gates, Gate("")]
+        parts = (
+            [g.weight for g in every],
+            [g.centre for g in every],
+            [g.covariance for g in every],
+        )
+        self.weights, self.centres, self.covariances = map(np.array, parts)
+        self.shares = np.array([(g.entry_share, g.new_share, g.gone_share) for g in every])
+
+
+class LinkTable:
+    """Links as columns, in order of their gates."""
+
+    def __init__(self, links: list[Link]) -> None:
+        self.links = sorted(links, key=lambda link: (link.exit, link.entry, -link.chance))
+        ends = np.array([(link.exit, link.entry) for link in self.links], int).reshape(-1, 2)
+        self.exits, self.entries = ends.T
+        self._keys = np.append(self.exits * _MOST_GATES + self.entries, _MOST_GATES**2)
+        self._values = np.reshape([(k.chance, k.median_s, k.spread) for k in self.links], (-1, 3))
+
+    def rate(self, exits: Integers, entries: Integers, gap_s: Floats) -> tuple[Floats, Integers]:
+        """The rate for each pair, and the number of its link, where the rate is not zero."""
+        keys = exits * _MOST_GATES + entries
+        number = np.searchsorted(self._keys, keys)
+        known = self._keys[number] == keys
+        chance, median_s, spread = self._values[number[known]].T
+        rate = np.zeros(keys.shape)
+        rate[known] = chance * transit_density(gap_s[known], median_s, spread)
+        return rate, number
+
+    def quantiles_s(self, deviations: float) -> Floats:
+        return _quantile_s(self._values[:, 1], self._values[:, 2], deviations)
+
+    def leaving(self, gate: int) -> list[Link]:
+        return self.links[self.exits.searchsorted(gate) : self.exits.searchsorted(gate + 1)]
 
 
 def _array(_: type, packed: Any) -> Floats:

@@ -1,12 +1,13 @@
 """Learning a site's layout from nothing: matching and topology feed each other in turns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as dataclass_replace
 
 import numpy as np
 from msgspec.structs import replace
 
-from camtrail_central.identity.candidates import successions
+from camtrail_central.identity.candidates import is_vast, look_alikes, successions
 from camtrail_central.identity.chances import chances
 from camtrail_central.identity.cooccurrence import learn_pair_models, unlearned_word_evidence
 from camtrail_central.identity.gates import learn_gates
@@ -14,18 +15,23 @@ from camtrail_central.identity.groups import Groups, Verdict
 from camtrail_central.identity.layout import Layout
 from camtrail_central.identity.links import Successions, bridges, learn_links
 from camtrail_central.identity.looks import Looks, learn_matches, learn_strangers
+from camtrail_central.identity.matching import side_by_side
 from camtrail_central.identity.overlaps import (
     AGREEING,
+    FEWEST_PAIRS,
     TOGETHER_S,
     ground_evidence,
     learn_overlaps,
 )
+from camtrail_central.identity.pairing import distinct
 from camtrail_central.identity.timing import Timing
 from camtrail_central.identity.visits import Visits
 from camtrail_models.arrays import Floats, Integers
 
 TURNS = 6
 CANDIDATES_EACH = 48
+SAMPLED_EACH = 8  # of the tracks that are in view with each, on a vast site
+ALIKE = 5.0  # evidence
 CONFIDENT = 0.9
 DECIDED = 20.0  # evidence
 
@@ -44,12 +50,14 @@ def learn_layout(
     forbidden: list[tuple[str, str]],
     parts: Parts = Parts(),
 ) -> Layout:
-    first, second = visits.concurrent(TOGETHER_S)
+    first, second = _together(visits)
     scales = learn_strangers(visits, first, second)
     layout = Layout(
         learn_gates(visits) if parts.topology else [], scales=scales, forbidden=forbidden
     )
     if parts.topology:
+        if is_vast(visits):
+            first, second = _together(visits, _may_overlap(visits, Looks(visits, scales)))
         found = learn_overlaps(visits, Looks(visits, scales), first, second)
         ruled_out = {frozenset(cameras) for cameras in forbidden}
         layout = replace(
@@ -100,7 +108,7 @@ def pairs_by_timing(
     timing, everyone = Timing(blind, layout), np.ones(len(blind), bool)
     earlier, later = successions(blind, Looks(blind, {}), timing, everyone, CANDIDATES_EACH)
     certain = chances(earlier, later, timing.evidence(earlier, later)) >= sure
-    first, second = blind.concurrent(TOGETHER_S)
+    first, second = side_by_side(blind, layout, everyone)
     twins = ground_evidence(blind, layout.overlaps, first, second) > 3 * AGREEING
     a, b = (
         np.concatenate([earlier[certain], first[twins]]),
@@ -108,6 +116,26 @@ def pairs_by_timing(
     )
     apart = blind.camera[a] != blind.camera[b]
     return a[apart], b[apart]
+
+
+def _together(visits: Visits, more: Sequence[tuple[str, str]] = ()) -> tuple[Integers, Integers]:
+    """On a vast site, only those within a camera or `more` pairs of them, and a sample."""
+    if not is_vast(visits):
+        return visits.concurrent(TOGETHER_S)
+    cameras = [*zip(visits.cameras, visits.cameras, strict=True), *more]
+    both = visits.concurrent(TOGETHER_S, SAMPLED_EACH), visits.concurrent_in(cameras, TOGETHER_S)
+    first, second = np.hstack(both)
+    return np.divmod(distinct(first * len(visits) + second), len(visits))
+
+
+def _may_overlap(visits: Visits, looks: Looks) -> list[tuple[str, str]]:
+    """The cameras that have several times shown look-alikes at one time."""
+    a, b = look_alikes(visits, looks, np.arange(len(visits)))
+    a, b = np.divmod(distinct(a * len(visits) + b), len(visits))
+    at_once = visits.start_s[b] < visits.end_s[a]
+    a, b = a[at_once], b[at_once]
+    alike = looks.evidence(a, b) > ALIKE
+    return [cameras for cameras, *_ in visits.by_camera_pair(a[alike], b[alike], FEWEST_PAIRS)]
 
 
 def _said(decided: Groups, verdicts: list[Verdict], earlier: Integers, later: Integers) -> Floats:

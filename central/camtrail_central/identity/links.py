@@ -1,5 +1,6 @@
 """Links between gates and their transit times, from how likely each succession of tracks is."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -45,15 +46,17 @@ def learn_links(visits: Visits, layout: Layout, timing: Timing, pairs: Successio
     pull = pairs.chance / stories.total
     exits = np.bincount(timing.exit_gate, minlength=gates)
     links = []
-    for key, rows in runs(timing.exit_gate[pairs.earlier] * gates + timing.entry_gate[pairs.later]):
-        if pairs.chance[rows].sum() >= 1:
-            leaving, entering = divmod(key, gates)
-            _, later = np.unique(pairs.later[rows], return_inverse=True)
-            otherwise = np.maximum(1 - np.bincount(later, pull[rows] * stories.link[rows]), 1e-5)
-            link, gain = _best_link(gap_s[rows], pull[rows], later, otherwise, exits[leaving])
-            # The more pairs of gates there are, the more of them will look linked by luck.
-            if link.support >= FEWEST_PASSAGES and gain > 3 + np.log(gates):
-                links.append(replace(link, exit=leaving, entry=entering))
+    keys = timing.exit_gate[pairs.earlier] * gates + timing.entry_gate[pairs.later]
+    _, way = np.unique(keys, return_inverse=True)
+    used = np.flatnonzero(np.bincount(way, pairs.chance)[way] >= 1)
+    for key, own in runs(keys[used], math.ceil(FEWEST_PASSAGES)):
+        (leaving, entering), rows = divmod(key, gates), used[own]
+        _, later = np.unique(pairs.later[rows], return_inverse=True)
+        otherwise = np.maximum(1 - np.bincount(later, pull[rows] * stories.link[rows]), 1e-5)
+        link, gain = _best_link(gap_s[rows], pull[rows], later, otherwise, exits[leaving])
+        # The more pairs of gates there are, the more of them will look linked by luck.
+        if link.support >= FEWEST_PASSAGES and gain > 3 + np.log(gates):
+            links.append(replace(link, exit=leaving, entry=entering))
     home = visits.camera[pairs.earlier] == visits.camera[pairs.later]
     strays = pull * stories.stray
     return replace(
@@ -118,7 +121,7 @@ def _with_shares(visits: Visits, timing: Timing, pairs: Successions) -> list[Gat
 
 
 def _share(part: float, whole: float, prior: float, prior_weight: float) -> float:
-    return float(np.clip((part + prior * prior_weight) / (whole + prior_weight), 0.005, 1))
+    return float(min(max((part + prior * prior_weight) / (whole + prior_weight), 0.005), 1))
 
 
 def bridges(visits: Visits, timing: Timing, links: list[Link]) -> list[Link]:

@@ -6,15 +6,19 @@ are strangers, and matched tracks are not.
 """
 
 import math
+from copy import copy
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
 from camtrail_central.identity.layout import Likeness, LookScale
-from camtrail_central.identity.visits import Visits
+from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers, Mask
 from camtrail_wire.vectors import unit
 
+BLOCK = 1024
 HALF_RELIABLE_SHOTS = 0.6
 MOST_EVIDENCE, LEAST_EVIDENCE = 11.0, -8.0  # there are twins, and there are bad crops
 PRIOR_PAIRS = 6
@@ -34,44 +38,83 @@ class Looks:
         self._camera = visits.camera
         looks = [track.look for track in visits.tracks]
         self.models = sorted({look.model for look in looks if look})
-        self.model = np.array([self.models.index(k.model) if k else -1 for k in looks], int)
+        numbers = {name: number for number, name in enumerate(self.models)}
+        self.model = np.array([numbers[look.model] if look else -1 for look in looks], int)
         width = max((len(look.vector) for look in looks if look), default=1)
         self.vectors = np.zeros((len(looks), width), np.float32)
-        self.shots: Floats = np.zeros(len(looks))
+        self.shots: Floats = np.minimum([look.shots if look else 0.0 for look in looks], MOST_SHOTS)
         self._common = np.zeros(len(looks))
         own = [scales.get(model, LookScale()) for model in self.models] + [LookScale()]
         self._likeness = np.array([[astuple(s.across), astuple(s.within)] for s in own])
-        for row, (track, look) in enumerate(zip(visits.tracks, looks, strict=True)):
-            if look:
-                scale = own[self.model[row]]
-                centre, left = scale.centres.get(track.camera) or scale.centres.get("") or (0, 1)
-                vector = look.vector - centre
-                if scale.damping is not None:
-                    vector -= (scale.damping @ vector) @ scale.damping
-                self.vectors[row, : len(vector)] = unit(vector)
-                self.shots[row] = min(look.shots, MOST_SHOTS)
-                common = scale.common * left**2
-                self._common[row] = common / (1 - scale.common + common)
+        for number, rows in runs(self.model):
+            for at in range(0, len(rows) * (number >= 0), BLOCK):
+                self._centre(visits, rows[at : at + BLOCK], own[number])
         self._own = self.vectors, self.shots
+
+    def _centre(self, visits: Visits, rows: Integers, scale: LookScale) -> None:
+        tracks = [visits.tracks[row] for row in rows.tolist()]
+        vectors = np.array([track.look.vector for track in tracks if track.look])
+        other = scale.centres.get("") or (np.zeros(vectors.shape[1], np.float32), 1)
+        centres, left = zip(*(scale.centres.get(t.camera, other) for t in tracks), strict=True)
+        vectors -= np.array(centres)
+        if scale.damping is not None:
+            vectors -= (vectors @ scale.damping.T) @ scale.damping
+        self.vectors[rows, : vectors.shape[1]] = unit(vectors)
+        common = scale.common * np.array(left) ** 2
+        self._common[rows] = common / (1 - scale.common + common)
+
+    def chosen(self, visits: Visits, rows: Integers) -> Self:
+        """For `visits`, which are those rows of its own."""
+        some = copy(self)
+        some._camera, some.model, some._common = visits.camera, self.model[rows], self._common[rows]
+        some._own = some.vectors, some.shots = self._own[0][rows], self._own[1][rows]
+        return some
+
+    def renewed(self, visits: Visits, rows: Integers, new: Self) -> Self | None:
+        """As `Visits.renewed`. None if the new looks are of a model that it does not have."""
+        if not {*new.models} <= {*self.models} or not len(self.model):
+            return None
+        fresh = np.flatnonzero(rows >= len(self.model))
+        theirs = rows[fresh] - len(self.model)
+        both = self.chosen(visits, rows.clip(max=len(self.model) - 1))
+        both.vectors[fresh] = 0
+        both.vectors[fresh, : new.vectors.shape[1]] = new.vectors[theirs]
+        both.model[fresh] = np.array([*map(self.models.index, new.models), -1])[new.model[theirs]]
+        both.shots[fresh], both._common[fresh] = new.shots[theirs], new._common[theirs]
+        return both
 
     def pool(self, groups: Integers) -> None:
         """From now on each track stands for its whole group, which has more shots."""
         vectors, shots = self._own
         keys = groups * (len(self.models) + 1) + self.model + 1
         _, pooled = np.unique(keys, return_inverse=True)
-        sums = np.zeros((pooled.max(initial=0) + 1, vectors.shape[1]), np.float32)
-        np.add.at(sums, pooled, vectors * shots[:, None].astype(np.float32))
+        order, counts = np.argsort(pooled, kind="stable"), np.bincount(pooled)
+        weighted, firsts = vectors * shots[:, None].astype(np.float32), counts.cumsum() - counts
+        sums = weighted[order[firsts]]
+        for rank in range(1, counts.max(initial=0)):  # several times as fast as `np.add.at`
+            larger = np.flatnonzero(counts > rank)
+            sums[larger] += weighted[order[firsts[larger] + rank]]
         self.vectors, self.shots = (
             unit(sums)[pooled],
             np.bincount(pooled, shots).astype(float)[pooled],
         )
+
+    def most_alike(self, rows: Integers, among: slice, count: int) -> tuple[Integers, Integers]:
+        """For each, the most alike in each of `count` equal parts of the rows `among`."""
+        cosines = self.vectors[rows] @ self.vectors[among].T
+        own = np.flatnonzero((rows >= among.start) & (rows < among.stop))
+        cosines[own, rows[own] - among.start] = -1
+        edges = np.unique(np.linspace(0, cosines.shape[1], count + 1).astype(int)).tolist()
+        best = np.column_stack([a + cosines[:, a:b].argmax(axis=1) for a, b in pairwise(edges)])
+        kept = np.take_along_axis(cosines, best, axis=1) > 0
+        return rows[kept.nonzero()[0]], among.start + best[kept]
 
     def cosines(self, a: Integers, b: Integers) -> Floats:
         """For lists of pairs, or for a column `a` against a row `b`."""
         if a.ndim == 2:
             block: Floats = self.vectors[a[:, 0]] @ self.vectors[b].T
             return block
-        parts = [slice(at, at + 4096) for at in range(0, len(a) + 1, 4096)]
+        parts = [slice(at, at + BLOCK) for at in range(0, len(a) + 1, BLOCK)]
         return np.concatenate([np.vecdot(self.vectors[a[p]], self.vectors[b[p]]) for p in parts])
 
     def closeness(self, a: Integers, b: Integers) -> Floats:
@@ -142,21 +185,22 @@ def learn_matches(
     z, reliability = looks.closeness(first, second), looks.reliability(first, second)
     within = visits.camera[first] == visits.camera[second]
 
-    def fitted(now: Likeness, prior: Likeness, chosen: Mask) -> Likeness:
+    def fitted(now: Likeness, prior: Likeness, chosen: Mask, least: float) -> Likeness:
         weights = chance * chosen * reliability**4
         reach = (z - now.other_mean) / np.maximum(reliability, 0.1)
-        usual = _blend(prior.same_mean - prior.other_mean, reach, weights, PRIOR_PAIRS)
+        usual = max(_blend(prior.same_mean - prior.other_mean, reach, weights, PRIOR_PAIRS), least)
         errors = (z - now.other_mean - usual * reliability) ** 2
         spread = np.sqrt(_blend(prior.same_spread**2, errors, weights, 2 * PRIOR_PAIRS))
         return replace(now, same_mean=now.other_mean + usual, same_spread=float(spread))
 
     for number, model in enumerate(looks.models):
         scale, own = scales[model], looks.model[first] == number
-        learned[model] = replace(
-            scale,
-            within=fitted(scale.within, LookScale().within, own & within),
-            across=fitted(scale.across, LookScale().across, own & ~within),
-        )
+        across = fitted(scale.across, LookScale().across, own & ~within, -np.inf)
+        # Nobody looks less like themselves in one camera than in two. Where tracks seldom break,
+        # strangers who pass each other at a door would teach otherwise.
+        least = across.same_mean - across.other_mean
+        at_home = fitted(scale.within, LookScale().within, own & within, least)
+        learned[model] = replace(scale, within=at_home, across=across)
     return learned
 
 
@@ -172,8 +216,8 @@ def _centres(visits: Visits, rows: Integers, distinct: Mask) -> dict[str, tuple[
 
     site, site_trust = mean_and_trust(rows)
     centres = {"": (site_trust * site, 1 - site_trust)}
-    for camera in np.unique(visits.camera[rows]):
-        mean, trust = mean_and_trust(rows[visits.camera[rows] == camera])
+    for camera, own in runs(visits.camera[rows]):
+        mean, trust = mean_and_trust(rows[own])
         centre = trust * mean + (1 - trust) * site_trust * site
         centres[visits.cameras[camera]] = centre, (1 - trust) * (1 - site_trust)
     return centres

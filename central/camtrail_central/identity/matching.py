@@ -70,13 +70,14 @@ def match(
     is_down: IsDown = never_down,
     *,
     jointly: bool = True,
+    looks: Looks | None = None,
 ) -> Matching:
     """`settled` is the person of each track that is not to be matched again, and 0 for the rest."""
-    looks, timing = Looks(visits, layout.scales), Timing(visits, layout, is_down)
+    looks, timing = looks or Looks(visits, layout.scales), Timing(visits, layout, is_down)
     edges, may_coincide = _edges(visits, layout, looks, timing, settled == 0)
     groups = Groups(visits, may_coincide)
     groups.obey(verdicts)
-    for person, rows in runs(settled):
+    for person, rows in runs(settled, 2):
         for row in rows[1:].tolist() if person else ():
             if not verdicts or groups.can_be_told_to_join(rows[0], row):
                 groups.join(rows[0], row)
@@ -97,13 +98,20 @@ def match(
     return Matching(groups.of, hops + doubtful)
 
 
+def side_by_side(visits: Visits, layout: Layout, free: Mask) -> tuple[Integers, Integers]:
+    """The pairs that are in overlapping views at one time, and of which one is free."""
+    if not layout.overlaps:
+        return np.zeros(0, int), np.zeros(0, int)
+    first, second = visits.concurrent_in([(o.first, o.second) for o in layout.overlaps], TOGETHER_S)
+    open_pairs = free[first] | free[second]
+    return first[open_pairs], second[open_pairs]
+
+
 def _edges(
     visits: Visits, layout: Layout, looks: Looks, timing: Timing, free: Mask
 ) -> tuple[_Edges, set[tuple[int, int]]]:
     earlier, later = successions(visits, looks, timing, free, CANDIDATES_EACH)
-    first, second = visits.concurrent(TOGETHER_S) if layout.overlaps else (earlier[:0], later[:0])
-    open_pairs = free[first] | free[second]
-    first, second = first[open_pairs], second[open_pairs]
+    first, second = side_by_side(visits, layout, free)
     ground = ground_evidence(visits, layout.overlaps, first, second)
     near = ground > ELSEWHERE
     first, second = first[near], second[near]
@@ -120,7 +128,8 @@ def _weigh(
 ) -> list[tuple[Hop, bool]]:
     """The likely hops between groups, best first, and whether the best matching holds each."""
     a, b = edges.earlier, edges.later
-    look = looks.evidence(a, b) + edges.words
+    look, apart = np.zeros(len(a)), np.flatnonzero(groups.of[a] != groups.of[b])
+    look[apart] = looks.evidence(a[apart], b[apart]) + edges.words[apart]
     evidence = (
         look + edges.timing - np.where(edges.at_once, 0, _intrusion(visits, timing, groups, a, b))
     )
@@ -131,7 +140,7 @@ def _weigh(
     rows = rows[
         np.sort(np.unique(groups.of[a[rows]] * len(visits) + b[rows], return_index=True)[1])
     ]
-    rows = rows[[groups.may_join(a[row], b[row]) for row in rows]] if len(rows) else rows
+    rows = rows[np.fromiter(map(groups.may_join, a[rows].tolist(), b[rows].tolist()), bool)]
     own_end = edges.at_once[rows] | (not jointly)
     _, ends = np.unique(np.where(own_end, len(visits) + rows, a[rows]), return_inverse=True)
     _, starts = np.unique(b[rows], return_inverse=True)

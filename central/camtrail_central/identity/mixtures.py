@@ -39,7 +39,7 @@ class Mixture:
         return mixture
 
     def log_densities(self, points: Floats) -> Floats:
-        """A column for each Gaussian, with its weight."""
+        """A column for each Gaussian, with its weight. Each point may have a mixture of its own."""
         x, y = (points[:, axis, None] - self.centres[..., axis] for axis in (0, 1))
         xx, xy, yy = (self.covariances[..., part] for part in range(3))
         volume = xx * yy - xy**2

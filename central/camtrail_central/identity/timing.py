@@ -5,19 +5,21 @@ link, by straying or by coming out from behind something; or that it is somebody
 at that gate so many times a second.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from camtrail_central.identity.gates import locate
-from camtrail_central.identity.layout import HORIZON_S, Gate, Layout, Link, transit_density
+from camtrail_central.identity.layout import HORIZON_S, Gate, Layout
+from camtrail_central.identity.pairing import Timeline, equal
 from camtrail_central.identity.visits import Visits, runs
 from camtrail_models.arrays import Floats, Integers, Mask
 
 SLACK_S = 1.1
 """A track may outlast its successor's start by this: clocks differ, views touch, boxes double."""
-RATE_WINDOW_S = 120.0
+LINKED_DEVIATIONS = (-3.5, 4.5)  # beyond these a link is no likelier than straying
 BREAK_CHANCE, BORDER_BREAK_CHANCE = 0.1, 0.03
 BREAK_S = 2.0
 STRAY_S = 20.0
@@ -48,43 +50,38 @@ class Stories:
         return self.link + self.stray + self.occlusion
 
 
-class _Links:
-    def __init__(self, links: list[Link], gates: int) -> None:
-        self.links = sorted(links, key=lambda link: (link.exit, link.entry, -link.chance))
-        self._gates = gates
-        self._keys = np.array([link.exit * gates + link.entry for link in self.links] + [gates**2])
-        self._values = np.reshape([(k.chance, k.median_s, k.spread) for k in self.links], (-1, 3))
-
-    def rate(self, exits: Integers, entries: Integers, gap_s: Floats) -> tuple[Floats, Integers]:
-        """The rate for each pair, and the number of its link, where the rate is not zero."""
-        keys = exits * self._gates + entries
-        number = np.searchsorted(self._keys, keys)
-        known = self._keys[number] == keys
-        chance, median_s, spread = self._values[number[known]].T
-        rate = np.zeros(keys.shape)
-        rate[known] = chance * transit_density(gap_s[known], median_s, spread)
-        return rate, number
-
-
 class Timing:
     def __init__(self, visits: Visits, layout: Layout, is_down: IsDown = never_down) -> None:
         self._visits, self._layout, self._is_down = visits, layout, is_down
-        self.gates = gates = with_gates_for(layout.gates, visits.cameras)
-        self.entry_gate, self._density = locate(gates, visits, visits.entry.foot)
-        self.exit_gate, _ = locate(gates, visits, visits.exit.foot)
-        self._entry_share = np.array([gate.entry_share for gate in gates])[self.entry_gate]
-        new_share = np.array([gate.new_share for gate in gates])[self.entry_gate]
-        self._newcomers = _starts_per_second(visits) * self._entry_share * new_share
-        self._gone = np.array([gate.gone_share for gate in gates])[self.exit_gate]
-        self._links = _Links([link for link in layout.links if not link.via], len(gates))
-        self._bridges = _Links([link for link in layout.links if link.via], len(gates))
-        self._others = max(1, len({gate.camera for gate in gates}) - 1)
-        self._allowed = np.ones((len(visits.cameras),) * 2, bool)
-        for origin, destination in layout.forbidden:
-            if origin in visits.cameras and destination in visits.cameras:
-                self._allowed[visits.cameras.index(origin), visits.cameras.index(destination)] = (
-                    False
-                )
+        table = layout.gate_table
+        self.entry_gate, self._density = locate(table, visits, visits.entry.foot)
+        self.exit_gate, _ = locate(table, visits, visits.exit.foot)
+        self._entry_share, new_share, _ = table.shares.take(self.entry_gate, 0, mode="clip").T
+        self._newcomers = visits.starts_per_s * self._entry_share * new_share
+        self._gone = table.shares[:, 2].take(self.exit_gate, mode="clip")
+        self._links, self._bridges = layout.link_tables
+        self._others = max(1, len(table.of_camera.keys() | visits.cameras) - 1)
+        origins, destinations = visits.numbered(layout.forbidden)
+        self._forbidden = origins * len(visits.cameras) + destinations
+
+    @cached_property
+    def gates(self) -> list[Gate]:
+        return with_gates_for(self._layout.gates, self._visits.cameras)
+
+    def linked(self, rows: Integers, most: int) -> Iterator[tuple[Integers, Integers]]:
+        """The pairs, one of which is among `rows`, that a link could account for."""
+        start_s, end_s = self._visits.start_s, self._visits.end_s
+        exits, entries = Timeline(self.exit_gate, end_s), Timeline(self.entry_gate, start_s)
+        for links in self._links, self._bridges:
+            least_s, most_s = map(links.quantiles_s, LINKED_DEVIATIONS)
+            at, link = equal(self.entry_gate[rows], links.entries)
+            span_s = start_s[rows[at]] - most_s[link], start_s[rows[at]] - least_s[link]
+            which, earlier = exits.latest(links.exits[link], *span_s, most)
+            yield earlier, rows[at[which]]
+            at, link = equal(self.exit_gate[rows], links.exits)
+            span_s = end_s[rows[at]] + least_s[link], end_s[rows[at]] + most_s[link]
+            which, later = entries.earliest(links.entries[link], *span_s, most)
+            yield rows[at[which]], later
 
     def possible(self, a: Integers, b: Integers) -> Mask:
         """Whether `b` can follow `a` at all. Here and below, the two broadcast together."""
@@ -93,8 +90,10 @@ class Timing:
         apart = np.abs(visits.entry.centre[b, 0] - visits.exit.centre[a, 0]) > visits.exit.height[a]
         slack_s = np.where((visits.camera[a] == visits.camera[b]) & apart, 0, SLACK_S)
         in_turn = (a < b) & (visits.end_s[a] < visits.end_s[b]) & (gap_s >= -slack_s)
-        allowed: Mask = self._allowed[visits.camera[a], visits.camera[b]]
-        return allowed & in_turn & (gap_s <= HORIZON_S)
+        if len(self._forbidden):
+            cameras = visits.camera[a] * len(visits.cameras) + visits.camera[b]
+            in_turn &= ~np.isin(cameras, self._forbidden)
+        return np.asarray(in_turn & (gap_s <= HORIZON_S))
 
     def evidence(self, a: Integers, b: Integers) -> Floats:
         """Log odds that `b` is the next sighting of `a`, for pairs that are `possible`."""
@@ -149,15 +148,3 @@ class Timing:
         same_size = np.exp(-0.5 * growth**2) * np.hypot(1, 0.4 / growth_spread)
         on_course = likelier(moved - drift, height * (0.2 + 0.22 * gap_s)) * same_size
         return likelier(moved, 0.8 * height), on_course
-
-
-def _starts_per_second(visits: Visits) -> Floats:
-    """How busy each track's camera was when it began."""
-    rates = np.zeros(len(visits))
-    for _, rows in runs(visits.camera):
-        starts_s = visits.start_s[rows]
-        since_s = np.maximum(starts_s - RATE_WINDOW_S, visits.start_s[0])
-        until_s = np.minimum(starts_s + RATE_WINDOW_S, visits.end_s.max())
-        count = np.searchsorted(starts_s, until_s, "right") - np.searchsorted(starts_s, since_s)
-        rates[rows] = count / np.maximum(until_s - since_s, RATE_WINDOW_S / 2)
-    return rates

@@ -97,21 +97,20 @@ def predict(archive: Archive, layout: Layout, last: Sighting, *, in_view: bool) 
     timing = Timing(visits, layout)
     shares = {int(timing.exit_gate[0]): 1.0}
     if in_view:
-        shares = {
-            n: gate.weight for n, gate in enumerate(timing.gates) if gate.camera == last.camera
-        }
+        own = layout.gate_table.of_camera.get(last.camera, [])
+        shares = {number: layout.gates[number].weight for number in own}
     is_down = site_layout.outages(archive.catalogue, last.end_ms, last.end_ms)
 
     def is_open(link: Link) -> bool:
         """A bridge stands in for the link into a camera that is down."""
         if link.via and not is_down(link.via, visits.end_s)[0]:
             return False
-        return not is_down(timing.gates[link.entry].camera, visits.end_s)[0]
+        return not is_down(layout.gates[link.entry].camera, visits.end_s)[0]
 
     by_camera = defaultdict(list)
-    for link in layout.links:
-        if link.exit in shares and is_open(link):
-            by_camera[timing.gates[link.entry].camera].append(link)
+    for link in (k for table in layout.link_tables for n in shares for k in table.leaving(n)):
+        if is_open(link):
+            by_camera[layout.gates[link.entry].camera].append(link)
     totals = {c: sum(shares[k.exit] * k.chance for k in links) for c, links in by_camera.items()}
     predictions = [
         Prediction(

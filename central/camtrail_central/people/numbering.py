@@ -5,6 +5,7 @@ So it still resolves after a merge, and after a split it stays with the earliest
 """
 
 import sqlite3
+from collections import defaultdict
 
 import numpy as np
 
@@ -44,25 +45,30 @@ def number_people(
     was = dict(map(tuple, catalogue.execute(query, among(tracks))))
     free = np.flatnonzero(settled == 0)
     shaken = {was.get(tracks[row]) for row in free}
-    changes, claimed = [], set[int]()
-    for _, rows in sorted(runs(groups), key=lambda run: run[1][0]):
-        people = set(settled[rows].tolist())
-        if len(people) > 1 or 0 in people or people & (shaken | claimed):
-            query = f"SELECT track FROM sightings WHERE person {AMONG}"
-            kin = {row[0] for row in catalogue.execute(query, among(people - claimed - {0}))}
-            changes.append([tracks[row] for row in rows] + list(kin - was.keys() - waiting))
+    changes, claimed, settled_as = [], set[int](), settled.tolist()
+    for rows in sorted(rows.tolist() for _, rows in runs(groups)):
+        people = {settled_as[row] for row in rows}
+        if len(people) > 1 or 0 in people or not people.isdisjoint(shaken) or people & claimed:
+            changes.append(([tracks[row] for row in rows], people - claimed - {0}))
         claimed |= people
-    for members in changes:
+    query = f"SELECT person, track FROM sightings WHERE person {AMONG}"
+    kin = defaultdict(list)
+    for person, track in catalogue.execute(query, among([p for _, own in changes for p in own])):
+        if track not in was and track not in waiting:
+            kin[person].append(track)
+    for own, people in changes:
+        members = among(own + [track for person in people for track in kin[person]])
         person = _id_for(catalogue, members)
-        query = f"UPDATE sightings SET person = ? WHERE track {AMONG} AND person IS NOT ?"
-        catalogue.execute(query, (person, *among(members), person))
+        if any(was.get(track) != person for track in own) or people - {person}:
+            query = f"UPDATE sightings SET person = ? WHERE track {AMONG} AND person IS NOT ?"
+            catalogue.execute(query, (person, *members, person))
 
 
-def _id_for(catalogue: sqlite3.Connection, members: list[int]) -> int | None:
+def _id_for(catalogue: sqlite3.Connection, members: tuple[str]) -> int | None:
     first = catalogue.execute(
         f"""SELECT id, track FROM sightings LEFT JOIN people USING (track) WHERE track {AMONG}
         ORDER BY id IS NULL, start_ms, track, id LIMIT 1""",
-        among(members),
+        members,
     ).fetchone()
     if first is None or first["id"]:
         return first and int(first["id"])

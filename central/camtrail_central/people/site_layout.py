@@ -2,6 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from camtrail_wire.database import transaction
 from camtrail_wire.errors import CamtrailError
 
 LEARN_FROM_TRACKS = 20_000
+LEARN_FROM_EACH, MOST_LEARNED_FROM = 40, 60_000  # for each camera, where that comes to more
 LEARN_FROM_DAYS = 14
 FEWEST_TRACKS = 2000
 """So many are learned from however old they are, or a quiet site would forget its layout."""
@@ -70,7 +72,8 @@ def latest_visits(archive: Archive) -> Visits:
         WHERE views.camera = sightings.camera AND time_ms > start_ms AND accepted_by NOTNULL)
         ORDER BY start_ms DESC LIMIT ?"""
     off = anonymous_cameras(archive.catalogue)
-    latest = [s for s in archive.sightings(query, (LEARN_FROM_TRACKS,)) if s.camera not in off]
+    count = min(max(LEARN_FROM_TRACKS, LEARN_FROM_EACH * len(archive.cameras())), MOST_LEARNED_FROM)
+    latest = [s for s in archive.sightings(query, (count,)) if s.camera not in off]
     since_ms = latest[0].start_ms - LEARN_FROM_DAYS * 86_400_000 if latest else 0
     chosen = [s for at, s in enumerate(latest) if at < FEWEST_TRACKS or s.start_ms >= since_ms]
     return Visits(archive.tracks([sighting.track for sighting in chosen]))
@@ -97,6 +100,8 @@ def relearn(archive: Archive) -> None:
 def current(catalogue: sqlite3.Connection) -> Layout:
     row = catalogue.execute("SELECT body FROM layout_body").fetchone()
     layout, given = Layout.unpack(row[0]) if row else Layout(), rules(catalogue)
+    if not given and not layout.forbidden:
+        return layout
     named = [camera for rule in given for camera in (rule.origin, rule.destination)]
     gates, forbidden = with_gates_for(layout.gates, named), _forbidden(given)
 
@@ -139,16 +144,18 @@ def _forbidden(given: list[Rule]) -> list[tuple[str, str]]:
 
 def outages(catalogue: sqlite3.Connection, since_ms: int, until_ms: int) -> IsDown:
     """A camera counts as down whenever none of its footage covers the time."""
-    spans_s: dict[str, list[tuple[float, float]]] = {}
-    query = "SELECT camera, start_ms, end_ms FROM footage WHERE end_ms >= ? AND start_ms <= ?"
-    for camera, start_ms, end_ms in catalogue.execute(
-        query, (since_ms - 1000 * COMMIT_LAG_S, until_ms)
-    ):
-        spans_s.setdefault(camera, []).append((start_ms / 1000, end_ms / 1000 + COMMIT_LAG_S))
+    query = """SELECT start_ms / 1000.0, end_ms / 1000.0 + ? FROM footage
+        WHERE camera = ? AND end_ms >= ? AND start_ms <= ?"""
+
+    @cache
+    def spans_s(camera: str) -> list[tuple[float, float]]:
+        values = COMMIT_LAG_S, camera, since_ms - 1000 * COMMIT_LAG_S, until_ms
+        return list(map(tuple, catalogue.execute(query, values)))
 
     def is_down(camera: str, times_s: Floats) -> Floats:
-        starts_s, ends_s = np.reshape(spans_s.get(camera, []), (-1, 2)).T
-        covered = (starts_s <= times_s[:, None]) & (times_s[:, None] <= ends_s)
-        return np.asarray(~covered.any(axis=1), float)
+        down = np.ones(len(times_s))
+        for start_s, end_s in spans_s(camera):
+            down[(start_s <= times_s) & (times_s <= end_s)] = 0
+        return down
 
     return is_down

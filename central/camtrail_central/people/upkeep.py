@@ -1,22 +1,19 @@
 """Keeping what is derived current: once, for a command, or all the time, in a running central."""
 
-import threading
 import time
-from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
 from camtrail_central.archive import indexer
 from camtrail_central.archive.catalogue import layout_is_stale
-from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
 from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.linker import Linker, has_unmatched
 from camtrail_central.retrying import outlasting_trouble
+from camtrail_central.stages import Post
 from camtrail_wire.clock import utc_ms
 from camtrail_wire.messages import LookHarder
 
-TICK_S = 0.25
+TICK_S, LONGEST_REST_S = 0.25, 0.5  # much of the cost of a turn is the same however few wait
 LEARN_EVERY_S = 3.0
 EAGER_MS = 3000
 
@@ -29,13 +26,13 @@ def settle(archive: Archive) -> None:
     Linker(archive).work_off(site_layout.current(archive.catalogue))
 
 
-def keep_linking(
-    folder: Path, live: LiveTracks, request: Callable[[LookHarder], None], stop: threading.Event
-) -> None:
-    with closing(Archive(folder, live)) as archive:
+def keep_linking(post: Post) -> None:
+    live, stop = post.live, post.stop
+    with closing(Archive(post.folder, live)) as archive:
         linker, layouts = Linker(archive), site_layout.Current(archive.catalogue)
-        barred = live.barred
-        while not stop.wait(TICK_S):
+        barred, rest_s = live.barred, TICK_S
+        while not stop.wait(rest_s):
+            began_s = time.thread_time()
             with outlasting_trouble("Matching", stop):
                 indexer.catch_up(archive)
                 if barred is not live.barred:  # it may remember a track that has been erased
@@ -46,13 +43,14 @@ def keep_linking(
                 followed = handoff.whereabouts(archive, layouts.get(), now_ms)
                 handoff.announce(archive, followed, now_ms)
                 for camera in handoff.cameras_to_alert(followed, now_ms):
-                    request(LookHarder(camera, EAGER_MS))
+                    post.request(LookHarder(camera, EAGER_MS))
+            rest_s = min(max(2 * (time.thread_time() - began_s), TICK_S), LONGEST_REST_S)
 
 
-def keep_learning(folder: Path, stop: threading.Event) -> None:
-    """On a thread of its own, so that a handoff never waits for it, and for a tenth of the time."""
-    with closing(Archive(folder)) as archive:
-        rest_s = 0.0
+def keep_learning(post: Post) -> None:
+    """On its own, so that a handoff never waits for it, and for a tenth of the time."""
+    with closing(Archive(post.folder)) as archive:
+        rest_s, stop = 0.0, post.stop
         while not stop.wait(max(rest_s, LEARN_EVERY_S)):
             began_s = time.thread_time()
             with outlasting_trouble("Matching", stop):
