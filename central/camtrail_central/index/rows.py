@@ -38,6 +38,13 @@ RELATION = np.dtype(
 Table = NDArray[np.void]
 
 
+def joined(tables: list[Table]) -> Table:
+    """As bytes. By field, numpy takes longer to compare two tables' layouts than to copy them."""
+    return np.concatenate([np.ascontiguousarray(table).view(np.uint8) for table in tables]).view(
+        tables[0].dtype
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Scale:
     """Codes for a quantity from 0 to `most`. They are evenly spaced below `knee`, then by ratio."""
@@ -47,7 +54,7 @@ class Scale:
 
     def code(self, value: Floats | float) -> NDArray[np.uint8]:
         steps = np.log1p(np.divide(value, self.knee)) / np.log1p(self.most / self.knee)
-        return np.asarray(np.rint(np.clip(steps, 0, 1) * (UNKNOWN - 1)), np.uint8)
+        return np.asarray(np.rint(steps.clip(0, 1) * (UNKNOWN - 1)), np.uint8)
 
     def value(self, code: Integers) -> Floats:
         value: Floats = self.knee * np.expm1(np.log1p(self.most / self.knee) * code / (UNKNOWN - 1))
@@ -125,23 +132,19 @@ class Contents:
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         cameras = sorted({name for part in parts for name in part.cameras})
-        moments = np.concatenate([part.moments for part in parts])
+        moments = joined([part.moments for part in parts])
+        place = {name: at for at, name in enumerate(cameras)}
         moments["camera"] = np.concatenate(
-            [camera_codes(part.cameras, cameras)[part.moments["camera"]] for part in parts]
+            [np.take([place[name] for name in p.cameras], p.moments["camera"]) for p in parts]
         )
         shelves = {
             name: Shelf.joined([part.shelves[name] for part in parts if name in part.shelves])
             for name in {name for part in parts for name in part.shelves}
         }
-        return cls(cameras, moments, np.concatenate([part.relations for part in parts]), shelves)
+        return cls(cameras, moments, joined([part.relations for part in parts]), shelves)
 
     def without(self, tracks: Integers) -> Self:
         shelves = {name: s[~np.isin(s.tracks, tracks)] for name, s in self.shelves.items()}
         moments = self.moments[~np.isin(self.moments["track"], tracks)]
         shelves = {name: shelf for name, shelf in shelves.items() if len(shelf.tracks)}
         return type(self)(self.cameras, moments, self.relations, shelves)
-
-
-def camera_codes(names: list[str], among: list[str]) -> Integers:
-    place = {name: at for at, name in enumerate(among)}
-    return np.array([place[name] for name in names], np.uint16)

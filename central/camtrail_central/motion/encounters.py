@@ -88,25 +88,30 @@ def key_frames(a: Walk, b: Walk) -> Iterator[tuple[Shape, KeyFrames]]:
     until_ms = min(w.times_ms[-1] - SETTLING_MS * (not w.track.ended) for w in (a, b))
     if until_ms - since_ms < LEAST_SEEN_MS:
         return
-    ticks_ms = np.unique(np.concatenate([a.times_ms, b.times_ms]) // KEY_MS) * KEY_MS
-    ticks_ms = ticks_ms[(ticks_ms >= since_ms) & (ticks_ms <= until_ms)]
+    ticks_ms = np.array(
+        sorted({*(a.times_ms // KEY_MS).tolist(), *(b.times_ms // KEY_MS).tolist()})
+    )
+    ticks_ms = ticks_ms[(ticks_ms * KEY_MS >= since_ms) & (ticks_ms * KEY_MS <= until_ms)] * KEY_MS
     if not len(ticks_ms):  # both are in a long rest
         return
     distance = distances(a, b, ticks_ms)
+    spread = distance.max() - distance.min()
     growing = not min(a, b, key=lambda walk: walk.times_ms[-1]).track.ended
     for shape in SHAPES:
         keys_ms = ticks_ms[distance < shape.together]
-        if len(keys_ms) < 4 or np.ptp(distance) < shape.closing:
+        if len(keys_ms) < 4 or spread < shape.closing:
             continue
         wanted_ms = keys_ms[:, None] + shape.offsets_ms
-        times_ms = wanted_ms.clip(ticks_ms[0], ticks_ms[-1])
+        times_ms = np.minimum(np.maximum(wanted_ms, ticks_ms[0]), ticks_ms[-1])
         apart = np.interp(times_ms, ticks_ms, distance)
         held = apart[:, shape.key :]
-        kept = (
+        kept = held.max(axis=1) < shape.together
+        if not kept.any():
+            continue
+        kept &= (
             (times_ms[:, -1] == wanted_ms[:, -1])
             & (np.abs(times_ms[:, 0] - keys_ms) >= LEAST_APART_MS)
             & ~(growing & (wanted_ms[:, 0] > ticks_ms[-1]))
-            & (held.max(axis=1) < shape.together)
             & (apart[:, : shape.key].max(axis=1) - held.mean(axis=1) > shape.closing)
         )
         if kept.any():
@@ -158,10 +163,10 @@ def _described(a: Walk, b: Walk, shape: Shape, times_ms: Integers) -> KeyFrames:
 
 
 def _at(walk: Walk, times_ms: Integers) -> Floats:
-    """Along the first axis: the feet's place, height, velocity, width and uprightness."""
-    width = walk.boxes[:, 2] - walk.boxes[:, 0]
-    columns = *walk.feet.T, walk.body, *walk.velocity.T, width, walk.upright
-    return np.array([np.interp(times_ms, walk.times_ms, column) for column in columns])
+    place = np.interp(times_ms, walk.times_ms, np.arange(len(walk)))
+    before = place.astype(int)
+    first, second = walk.bearing.take(before, 1), walk.bearing.take(before + 1, 1, mode="clip")
+    return np.asarray(first + (place - before) * (second - first))
 
 
 def _gap(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """What is usual in one camera: how tall people look at each place, their pace, and the flow."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ PRIOR_PASSERS = 1
 PRIOR_WALKERS, WALKING_SPEED = 20, 0.75  # body heights a second
 FOCAL_LENGTH = 1.0  # frame heights: a wide lens, so that depth is seldom overrated
 DEPTHS = (1.4, 2.5)  # beyond this, the jitter of a box would pass for speed
+_PRIOR = np.diag([0, 0.3, 0.001])  # of the plane: cameras are seldom tilted sideways
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +30,12 @@ class Perspective:
     def learned(cls, places: Floats, heights: Floats) -> Self | None:
         if len(heights) < FEWEST_PEOPLE:
             return None
-        middle, usual = places.mean(axis=0), float(np.median(heights))
-        known = np.column_stack([np.ones(len(places)), places - middle])
-        prior = np.diag([0, 0.3, 0.001])  # cameras are seldom tilted sideways
-        weights = np.ones(len(known))
+        middle, usual = places.mean(axis=0), median(heights.tolist())
+        known, weights = np.ones((len(places), 3)), np.ones(len(places))
+        known[:, 1:] = places - middle
         for _ in range(4):  # children, and boxes that miss the legs, must not pull the plane
-            plane = np.linalg.solve(known.T * weights @ known + prior, known.T * weights @ heights)
+            weighted = known.T * weights
+            plane = np.linalg.solve(weighted @ known + _PRIOR, weighted @ heights)
             weights = 1 / (1 + ((known @ plane - heights) / (0.08 * usual)) ** 2)
         return cls(middle, plane, 0.2 * usual)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal, get_args
 
 import numpy as np
 
-from camtrail_central.motion.walks import DEPTH, STEP_S, Walk, ramp, spans
+from camtrail_central.motion.walks import DEPTH, STEP_S, Walk, ramp, shortest_turns, spans
 
 Action = Literal[
     "present",
@@ -36,6 +37,7 @@ LONGEST_TURN_S = (40, 15)
 BEND_SHARES = (0.95, 0.65)
 LINGER_BODIES, LINGER_S = 3.0, 10.0
 SECOND = round(1 / STEP_S)
+_ABOUT = np.arange(-3, 4) * (SECOND - 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,7 @@ def _pace(walk: Walk) -> Iterator[Moment]:
             yield Moment("moves", first, last, ramp(travelled, 0.2, 1))
     for first, last in spans(~moving):
         rest = ramp(walk.seconds(first, last), -0.5, 0.75)
-        calm = ramp(float(np.median(speed[first : last + 1])), 3 * STILL, STILL / 2)
+        calm = ramp(median(speed[first : last + 1].tolist()), 3 * STILL, STILL / 2)
         yield Moment("stands", first, last, ramp(walk.seconds(first, last), 0, 1.5) * calm)
         if first > 0:
             before = max(first - 3 * SECOND, 0)
@@ -110,11 +112,17 @@ def _turns(walk: Walk) -> Iterator[Moment]:
     else:
         stretches = [np.arange(first, last + 1) for first, last in spans(speed > STILL)]
     for rows in (rows for rows in stretches if len(rows) > SECOND):
-        heading = np.degrees(np.unwrap(np.arctan2(walk.velocity[rows, 1], walk.velocity[rows, 0])))
+        heading = np.arctan2(walk.velocity[:, 1], walk.velocity[:, 0])[rows]
+        heading[1:] = shortest_turns(heading[1:] - heading[:-1])
+        heading = np.degrees(heading.cumsum())
+        speeds = speed[rows].tolist()
         for first, last in _swings(heading.tolist()):
+            degrees = abs(heading.item(last) - heading.item(first))
+            travelled = sum(speeds[first : last + 1]) * STEP_S
+            if ramp(travelled, 0.5, 3) * ramp(degrees, *TURN_DEGREES) < LEAST_STRENGTH:
+                continue
             turned = heading[first : last + 1] - heading[first]
-            degrees, progress = abs(turned[-1]), np.maximum.accumulate(turned / turned[-1])
-            travelled = speed[rows[first : last + 1]].sum() * STEP_S
+            progress = np.maximum.accumulate(turned / turned[-1])
             begins, ends = rows[first + progress.searchsorted((0.1, 0.9)) - (1, 0)].tolist()
             # Shuffling about is no turn, and nor is a long bend in the road.
             real = ramp(travelled, 0.5, 3) * ramp(walk.seconds(begins, ends), *LONGEST_TURN_S)
@@ -143,26 +151,23 @@ def _bends(walk: Walk) -> Iterator[Moment]:
     if walk.track.kind != "person":
         return
     top, bottom = walk.boxes[:, 1], walk.boxes[:, 3]
-    about = np.clip(
-        np.arange(len(walk))[:, None] + np.arange(-3, 4) * (SECOND - 1), 0, len(walk) - 1
-    )
-    upright = about[np.arange(len(walk)), (bottom - top)[about].argmax(axis=1)]
+    height, rows = bottom - top, np.arange(len(walk))
+    tallest = height.take(rows[:, None] + _ABOUT, mode="clip").argmax(axis=1)
+    upright = rows.take(rows + _ABOUT[tallest], mode="clip")
     dropped = top - top[upright] - np.abs(bottom - bottom[upright])
-    share = 1 - dropped / np.maximum((bottom - top)[upright], 1e-6)
+    share = 1 - dropped / np.maximum(height[upright], 1e-6)
     for first, last in spans((share < BEND_SHARES[0]) & (walk.boxes[:, 3] < 0.99)):
         yield Moment("bends", first, last, ramp(share[first : last + 1].min(), *BEND_SHARES))
 
 
 def _lingering(walk: Walk) -> Iterator[Moment]:
-    ground, first = walk.feet * (1, DEPTH), 0
+    if walk.seconds(0, -1) < LINGER_S:
+        return
+    ground, first = (walk.feet @ (1, DEPTH * 1j)).tolist(), 0
     while walk.seconds(first, -1) >= LINGER_S:
-        last, reach = first, 16 * SECOND
-        while last < len(walk) - 1:
-            ahead = ground[last + 1 : last + 1 + reach] - ground[first]
-            far = np.hypot(ahead[:, 0], ahead[:, 1]) > LINGER_BODIES * walk.body[first]
-            last, reach = last + (int(far.argmax()) if far.any() else len(far)), 2 * reach
-            if far.any():
-                break
+        last, here, reach = first, ground[first], LINGER_BODIES * walk.body.item(first)
+        while last < len(ground) - 1 and abs(ground[last + 1] - here) <= reach:
+            last += 1
         stayed = walk.seconds(first, last) >= LINGER_S
         if stayed:
             yield Moment("lingers", first, last, 1)

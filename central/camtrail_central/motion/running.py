@@ -7,9 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from camtrail_central.motion.habits import DEPTHS, Perspective
 from camtrail_central.motion.moments import SECOND, Moment
-from camtrail_central.motion.walks import Walk, spans
+from camtrail_central.motion.walks import DEPTH, STEP_S, Walk, body_of, spans
 from camtrail_models.arrays import Floats, Mask
 from camtrail_models.boxes import areas
+from camtrail_wire.path import Path
 
 # Speeds are in body heights a second.
 SLOWEST_RUN = 1.3
@@ -21,6 +22,29 @@ STRAIGHT = 0.9  # of the way covered, the share that must be progress
 STEADY = 0.5  # the slowest step beside the mean. A box that jumps has one fast step.
 CHANGE_OF_SIZE = 1.45
 MOUNTED = 0.2  # the share of a rider's box that their mount overlaps
+
+
+def is_brisk(walk: Walk) -> bool:
+    """Whether it could be a run in any camera."""
+    return bool(walk.speed.max() >= SURE_SHARES[0] * SLOWEST_RUN)
+
+
+def may_run(paths: Sequence[Path], aspects: Floats, within_ms: int, strength: float) -> Mask:
+    """Whether each person may have run so clearly in their last moments. It takes no walks."""
+    lengths = np.array([len(path) for path in paths])
+    owner = np.arange(len(paths)).repeat(lengths)
+    times_ms = np.concatenate([path.times_ms for path in paths])
+    left, top, right, bottom = np.concatenate([path.boxes for path in paths]).T
+    left, right = left * aspects[owner], right * aspects[owner]
+    body = body_of("person", right - left, bottom - top).clip(0.004)
+    across = np.abs(_shared(np.diff(left), np.diff(right)))
+    down = np.maximum(np.abs(np.diff(top)), np.abs(np.diff(bottom)))
+    speeds = np.hypot(across, DEPTH * down) / np.minimum(body[1:], body[:-1])
+    pace = SLOWEST_RUN * np.interp(strength, (0, 1), SURE_SHARES)
+    lately = times_ms[1:] >= times_ms[lengths.cumsum() - 1][owner[1:]] - within_ms
+    fast = (speeds > 0.9 * pace * np.diff(times_ms) / 1000) & lately & (owner[1:] == owner[:-1])
+    fast_ms = np.bincount(owner[1:], fast * np.diff(times_ms), len(paths))
+    return np.asarray(fast_ms >= 1000 * STEP_S * STEPS / 2)
 
 
 def runs(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camtrail_central.motion.walks import STEP_S, Walk, smooth
+from camtrail_central.motion.walks import STEP_S, Walk, shortest_turns, smooth
 from camtrail_models.arrays import Floats
 from camtrail_wire.vectors import unit
 
@@ -13,28 +13,44 @@ _STOOPS = np.array([0.6, 0.75, 0.9, 1.0])  # height, as a share of the usual
 _HEADINGS = np.linspace(-np.pi, np.pi, 9)
 
 
-def trajectory(walk: Walk) -> Floats:
-    """Histograms of speed, turning, acceleration, stooping and heading."""
-    pace = np.log(walk.speed + 0.05)
-    moving = np.minimum(walk.speed / 0.4, 1)
-    heading = np.arctan2(walk.velocity[:, 1], walk.velocity[:, 0])
-    turning = np.degrees(smooth(np.diff(np.unwrap(heading), prepend=heading[0]), 0.5)) / STEP_S
-    height = walk.boxes[:, 3] - walk.boxes[:, 1] + 1e-6
-    headings = _histogram(heading, _HEADINGS, moving)
-    headings[0] += headings[-1]
+def trajectories(walks: list[Walk]) -> Floats:
+    """A row for each: histograms of speed, turning, acceleration, stooping and heading."""
+    if not walks:
+        return np.zeros((0, 0))
+    lengths = np.array([len(walk) for walk in walks])
+    firsts, owner = lengths.cumsum() - lengths, np.arange(len(walks)).repeat(lengths)
+
+    def changes(values: Floats) -> Floats:
+        steps = values - np.roll(values, 1)
+        steps[firsts] = 0
+        return steps
+
+    def smoothed(values: Floats, over_s: float) -> Floats:
+        parts = zip(firsts.tolist(), lengths.tolist(), strict=True)
+        return np.concatenate([smooth(values[at : at + count], over_s) for at, count in parts])
+
+    def histograms(values: Floats, centres: Floats, weights: Floats | float = 1.0) -> Floats:
+        """Each value is shared between the two centres on either side of it."""
+        place = np.interp(values, centres, np.arange(len(centres)))
+        below = np.minimum(place.astype(int), len(centres) - 2)
+        bins, upper = owner * len(centres) + below, place - below
+        sums = np.bincount(bins, (1 - upper) * weights, len(walks) * len(centres))
+        sums += np.bincount(bins + 1, upper * weights, len(sums))
+        return np.asarray(sums.reshape(len(walks), -1) / lengths[:, None])
+
+    across, down = np.concatenate([walk.velocity for walk in walks]).T
+    boxes, speed = np.concatenate([walk.boxes for walk in walks]), np.hypot(across, down)
+    pace, moving = np.log(speed + 0.05), np.minimum(speed / 0.4, 1)
+    heading, height = np.arctan2(down, across), boxes[:, 3] - boxes[:, 1] + 1e-6
+    turning = np.degrees(smoothed(shortest_turns(changes(heading)), 0.5)) / STEP_S
+    headings = histograms(heading, _HEADINGS, moving)
+    headings[:, 0] += headings[:, -1]
     parts = (
-        (1.0, _histogram(pace, _SPEEDS)),
-        (0.8, _histogram(turning, _TURNS, moving)),
-        (0.7, _histogram(np.diff(pace, prepend=pace[0]) / STEP_S, _SURGES)),
-        (0.5, _histogram(height / smooth(height, 2.0), _STOOPS)),
-        (0.5, headings[:-1]),
+        (1.0, histograms(pace, _SPEEDS)),
+        (0.8, histograms(turning, _TURNS, moving)),
+        (0.7, histograms(changes(pace) / STEP_S, _SURGES)),
+        (0.5, histograms(height / smoothed(height, 2.0), _STOOPS)),
+        (0.5, headings[:, :-1]),
     )
-    return unit(np.concatenate([w * (np.sqrt(part) - np.sqrt(part).mean()) for w, part in parts]))
-
-
-def _histogram(values: Floats, centres: Floats, weights: Floats | float = 1.0) -> Floats:
-    """Each value is shared between the two centres on either side of it."""
-    place = np.interp(values, centres, np.arange(len(centres)))
-    shares = np.maximum(1 - np.abs(place[:, None] - np.arange(len(centres))), 0)
-    histogram: Floats = (shares.T * weights).mean(axis=1)
-    return histogram
+    roots = [weight * np.sqrt(part) for weight, part in parts]
+    return unit(np.hstack([root - root.mean(axis=1, keepdims=True) for root in roots]))

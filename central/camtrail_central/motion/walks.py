@@ -1,5 +1,6 @@
 """A track's path at an even pace, measured in body heights."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Self
@@ -21,6 +22,7 @@ BORDER = 0.01
 IDLE_S = 12.0  # of a long rest, only so much at each end is sampled
 MOST_SAMPLES = 200_000
 _BODIES: dict[Kind, float] = {"bag": 0.28, "bike": 0.75, "vehicle": 1.5}  # a side of its box
+_RUN = re.compile(b"\x01+")  # far quicker than numpy on a track's few samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +44,15 @@ class Walk:
         fractions, aspect = track.path.at_times(times_ms), track.width / track.height
         boxes = fractions * (aspect, 1, aspect, 1)
         width, height = np.maximum(boxes[:, 2:] - boxes[:, :2], 0.004).T
-        # From overhead a person is foreshortened, and may lie any way in the picture.
-        size = np.maximum(np.maximum(width, height), SLIMNESS * np.minimum(width, height))
-        if track.kind != "person":
-            size = np.sqrt(width * height) / _BODIES[track.kind]
-        body = smooth(size, SIZE_SMOOTHING_S)
-        clipped = np.abs(fractions - 0.5).max(axis=1) > 0.5 - BORDER
-        steps = np.gradient(boxes, times_ms / 1000, axis=0) if len(boxes) > 1 else 0 * boxes
+        body = smooth(body_of(track.kind, width, height), SIZE_SMOOTHING_S)
+        outward = np.abs(fractions.T - 0.5)
+        clipped = np.asarray((outward > 0.5 - BORDER).any(axis=0))
         # Where the border holds one side of a box, the other shows how it moves.
-        free = np.maximum(np.abs(fractions - 0.5) < 0.5 - BORDER, 1e-3).reshape(-1, 2, 2)
-        across, down = ((steps.reshape(-1, 2, 2) * free).sum(axis=1) / free.sum(axis=1)).T
-        velocity = [smooth(each / body, SPEED_SMOOTHING_S) for each in (across, DEPTH * down)]
-        return cls(track, times_ms, boxes, body, np.column_stack(velocity), clipped)
+        free = np.where(outward < 0.5 - BORDER, 1, 1e-3)
+        steps = _slopes(boxes.T, times_ms) * free
+        across, down = (steps[:2] + steps[2:]) / ((free[:2] + free[2:]) * body)
+        velocity = [smooth(each, SPEED_SMOOTHING_S) for each in (across, DEPTH * down)]
+        return cls(track, times_ms, boxes, body, np.array(velocity).T, clipped)
 
     def __len__(self) -> int:
         return len(self.times_ms)
@@ -71,7 +70,7 @@ class Walk:
     @cached_property
     def feet(self) -> Floats:
         """In frame heights."""
-        return np.column_stack([(self.boxes[:, 0] + self.boxes[:, 2]) / 2, self.boxes[:, 3]])
+        return np.array([(self.boxes[:, 0] + self.boxes[:, 2]) / 2, self.boxes[:, 3]]).T
 
     @property
     def places(self) -> Floats:
@@ -79,20 +78,46 @@ class Walk:
         return self.feet / (self.track.width / self.track.height, 1)
 
     @cached_property
+    def bearing(self) -> Floats:
+        """Rows of the feet's place, height, velocity, width and uprightness."""
+        width = self.boxes[:, 2] - self.boxes[:, 0]
+        return np.array([*self.feet.T, self.body, *self.velocity.T, width, self.upright])
+
+    @cached_property
     def extent(self) -> list[float]:
         """The box round all its boxes, and then its greatest `body`."""
-        corners = *self.boxes[:, :2].min(axis=0), *self.boxes[:, 2:].max(axis=0)
-        return [float(each) for each in (*corners, self.body.max())]
+        left, top, right, bottom = self.boxes.T.tolist()
+        return [min(left), min(top), max(right), max(bottom), float(self.body.max())]
 
     def seconds(self, first: int, last: int) -> float:
-        return float(self.times_ms[last] - self.times_ms[first]) / 1000
+        return float(self.times_ms.item(last) - self.times_ms.item(first)) / 1000
+
+
+def body_of(kind: Kind, width: Floats, height: Floats) -> Floats:
+    """From overhead a person is foreshortened, and may lie any way in the picture."""
+    if kind != "person":
+        return np.asarray(np.sqrt(width * height) / _BODIES[kind])
+    return np.asarray(np.maximum(np.maximum(width, height), SLIMNESS * np.minimum(width, height)))
+
+
+def _slopes(values: Floats, times_ms: Integers) -> Floats:
+    """For each second, along rows. This is `np.gradient`, in a third of its time."""
+    if len(times_ms) < 2:
+        return 0 * values
+    steps_s = (times_ms[1:] - times_ms[:-1]) / 1000
+    slopes = (values[:, 1:] - values[:, :-1]) / steps_s
+    share = steps_s[:-1] / (steps_s[:-1] + steps_s[1:])
+    inner = slopes[:, :-1] + share * (slopes[:, 1:] - slopes[:, :-1])
+    return np.concatenate([slopes[:, :1], inner, slopes[:, -1:]], axis=1)
 
 
 def _sample_times(path: Path) -> Integers:
-    step_ms = max(round(1000 * STEP_S), 1)
-    if np.ptp(path.times_ms) > 60_000:
+    step_ms, idle_ms = round(1000 * STEP_S), round(1000 * IDLE_S)
+    start_ms, end_ms = path.times_ms.item(0), path.times_ms.item(-1)
+    if end_ms - start_ms <= 3 * idle_ms:
+        return np.array([*range(start_ms, end_ms - step_ms // 2, step_ms), end_ms])
+    if end_ms - start_ms > 60_000:
         path = path.simplified(0.03)
-    idle_ms = round(1000 * IDLE_S)
     shifts = np.abs(np.diff(path.boxes, axis=0)).max(axis=1, initial=0)
     heights = path.boxes[1:, 3] - path.boxes[1:, 1]
     rests = np.flatnonzero((np.diff(path.times_ms) > 3 * idle_ms) & (shifts < heights))
@@ -105,8 +130,12 @@ def _sample_times(path: Path) -> Integers:
 
 def smooth(values: Floats, over_s: float) -> Floats:
     bell = _bell(over_s)
-    padded = values.take(np.arange(len(values) + len(bell) - 1) - len(bell) // 2, mode="clip")
-    return np.convolve(padded, bell, "valid")
+    padded = values.take(np.arange(-(len(bell) // 2), len(values) + len(bell) // 2), mode="clip")
+    return np.correlate(padded, bell)
+
+
+def shortest_turns(radians: Floats) -> Floats:
+    return np.asarray(radians - 2 * np.pi * np.rint(radians / (2 * np.pi)))
 
 
 @cache
@@ -118,10 +147,7 @@ def _bell(over_s: float) -> Floats:
 
 def spans(flags: Mask) -> list[tuple[int, int]]:
     """The first and last place of each unbroken run."""
-    padded = np.zeros(len(flags) + 2, bool)
-    padded[1:-1] = flags
-    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
-    return [(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=True)]
+    return [(run.start(), run.end() - 1) for run in _RUN.finditer(flags.tobytes())]
 
 
 def ramp(value: float, zero: float, one: float) -> float:
