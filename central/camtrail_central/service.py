@@ -4,8 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
-from functools import partial
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVarTuple
 
@@ -13,9 +12,10 @@ from camtrail_central.archive import indexer
 from camtrail_central.archive.catalogue import layout_is_stale
 from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
-from camtrail_central.enrolment import central_keys
+from camtrail_central.enrolment import LOCAL_BOX, central_keys
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.ingest import Ingest
+from camtrail_central.retrying import outlasting_trouble
 from camtrail_wire.locks import BusyError, hold
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 LOCAL_ADDRESS = "tcp://127.0.0.1:*"
 MATCHING_WAIT_S = 300.0  # a command that only looks may be matching just now
+MANY_CAMERAS = 20
+OVERSEE_S = 0.25
 
 Arguments = TypeVarTuple("Arguments")
 
@@ -43,6 +45,11 @@ def is_running(folder: Path) -> bool:
 def local_address(folder: Path) -> str:
     """Where the central that is running on `folder` takes records from this machine."""
     return (folder / "address").read_text()
+
+
+def _is_large(archive: Archive) -> bool:
+    query = "SELECT count(*) FROM enrolments JOIN boxes USING (key) WHERE name IS NOT ?"
+    return bool(archive.catalogue.execute(query, (LOCAL_BOX,)).fetchone()[0] >= MANY_CAMERAS)
 
 
 class Service(ExitStack):
@@ -75,20 +82,44 @@ class Service(ExitStack):
             self.push(stack.pop_all())
         return self
 
-    def keep_current(self, keeper: Keeper, portraits: "Portraits") -> None:
-        """From now on, match people, index tracks and run the rules as records arrive."""
-        from camtrail_central.events import upkeep as watching
-        from camtrail_central.events.watcher import Watcher
-        from camtrail_central.people import upkeep  # see `settle`
+    def keep_current(
+        self, keeper: Keeper, portraits: "Portraits", portable: "Portraits | None" = None
+    ) -> None:
+        """From now on, match people, index tracks and run the rules as records arrive.
+
+        Once the site is large, each stage moves to a process of its own, given `portable`
+        portraits to take there.
+        """
+        from camtrail_central.events.upkeep import keep_watching_live, keep_watching_stored
+        from camtrail_central.people.upkeep import keep_learning, keep_linking  # see `settle`
+        from camtrail_central.stages import Post, Stage, run_apart
 
         self._locks.enter_context(_matching_lock(self.folder, MATCHING_WAIT_S))
-        self.start(upkeep.keep_linking, self.folder, self.live, self.ingest.request, self.stop)
-        self.start(upkeep.keep_learning, self.folder, self.stop)
-        watchers = partial(Watcher, keeper=keeper, executor=self._threads, portraits=portraits)
-        self.start(watching.keep_watching_live, self.folder, self.live, watchers, self.stop)
-        self.start(
-            watching.keep_watching_stored, self.folder, self.live, keeper, watchers, self.stop
-        )
+        shared = self.folder, self.live, keeper, self._threads, portraits, self.ingest.request
+        moving = threading.Event()
+
+        def run(stage: Stage) -> None:
+            stage.job(Post(*shared, moving))
+            if portable and not self.stop.is_set():
+                run_apart(stage, Post(*shared, self.stop), portable)
+
+        self.start(self._oversee, moving, portable is not None)
+        self.start(run, Stage("matching", keep_linking, 2, "tracks"))
+        self.start(run, Stage("the live rules", keep_watching_live, 4, "tracks"))
+        self.start(run, Stage("indexing", keep_watching_stored, 6, "cameras"))
+        self.start(run, Stage("learning", keep_learning, 19, "nothing"))
+
+    def _oversee(self, moving: threading.Event, may_move: bool) -> None:
+        """Set `moving` when the stages are to leave their threads, for good or for processes."""
+        with closing(Archive(self.folder, self.live)) as archive, ExitStack() as ending:
+            ending.callback(moving.set)
+            while not self.stop.is_set():
+                with outlasting_trouble("Ingest", self.stop):
+                    if moving.is_set():
+                        indexer.heed_bars(archive)
+                    elif may_move and _is_large(archive):
+                        moving.set()
+                self.stop.wait(OVERSEE_S)
 
     def start(self, job: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
         """Run `job` on a thread that leaving waits for."""

@@ -50,7 +50,7 @@ def serving(
         listener = stack.enter_context(_listen(settings, port))
         service = stack.enter_context(Service(site.central, link, stop.set))
         site.keep_embedder()
-        service.keep_current(keeper, site.portrait)
+        service.keep_current(keeper, site.portrait, Site(site.folder).portrait)
         service.start(keep_delivering, site.central, site.settings.notices, service.stop)
         service.start(keep_copying, site.central, service.ingest.ask, service.stop)
         service.ingest.clerk.retention_s = box_keep_s

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from camtrail_central.events.findings import Finding
+from camtrail_central.motion.cells import within
 from camtrail_central.motion.walks import DEPTH, Walk, spans
 from camtrail_models.arrays import Floats, Integers, Mask
 
@@ -13,16 +14,6 @@ CLEAR_OF_LINE = 0.12
 ALIVE = 0.5  # a post that the detector takes for somebody never strays so far
 LEAST_OPPOSING, OPPOSING_SPEED, OPPOSING_COSINE = 1.5, 0.2, 0.5
 LAPSE_MS = 2000
-
-
-def within(places: Floats, polygon: Floats | None) -> Mask:
-    """With no polygon, everywhere. One that is drawn to the frame's edge includes that edge."""
-    if polygon is None:
-        return np.ones(len(places), bool)
-    across, down = np.clip(places, 0.002, 0.998).T[..., None]
-    (x0, y0), (x1, y1) = polygon.T, np.roll(polygon, 1, axis=0).T
-    crossing = x0 + (down - y0) * (x1 - x0) / np.where(y0 == y1, 1, y1 - y0)
-    return np.asarray((((y0 > down) != (y1 > down)) & (across < crossing)).sum(axis=1) % 2 == 1)
 
 
 def travelled(walk: Walk) -> float:

@@ -12,6 +12,7 @@ from camtrail_central.events.rules import Standing
 from camtrail_central.events.scenes import Scenes, Span
 from camtrail_central.events.searches import CONTEXT_MS, Searched, Searches
 from camtrail_central.index.index import Index
+from camtrail_central.motion.cells import within
 from camtrail_central.search.saved import DOORS, tidy
 from camtrail_wire.clock import EVER_MS
 
@@ -118,7 +119,7 @@ class Finder:
             each for each in about if (each.time_ms, each.appeared) == (time_ms, wanted)
         ):
             foot = np.array([[change.box[[0, 2]].mean(), change.box[3]]])
-            if not drawn.within(foot, standing.polygon)[0]:
+            if not within(foot, standing.polygon)[0]:
                 continue
             if (who := things.handler(change, about, people)) is None:
                 continue
@@ -130,7 +131,7 @@ class Finder:
             own = [
                 timers
                 for area, timers in standing.timers
-                if area.camera == camera and drawn.within(foot, np.array(area.polygon))[0]
+                if area.camera == camera and within(foot, np.array(area.polygon))[0]
             ]
             timers = min(own or [watch], key=lambda each: (each.alarm_s, each.notice_s))
             gone_ms = min(

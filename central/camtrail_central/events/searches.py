@@ -14,12 +14,13 @@ from camtrail_central.events import forms
 from camtrail_central.events.findings import Finding
 from camtrail_central.events.rules import Standing
 from camtrail_central.events.scenes import Span
+from camtrail_central.events.sieve import Probes
 from camtrail_central.index.index import Index
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.search.answers import Answer, Hit
 from camtrail_central.search.by_example import Portrait
 from camtrail_central.search.forms import LONGEST_S, MOST_HITS, Example, Filters
-from camtrail_central.search.graph.form import IN_TIME, Graph
+from camtrail_central.search.graph.form import IN_TIME, Graph, joined_to
 from camtrail_central.search.saved import AREAS, surviving_example
 from camtrail_central.search.searcher import Portraits, Searcher
 from camtrail_central.views import to_ms
@@ -41,12 +42,8 @@ def reach_ms(graph: Graph | None) -> int:
 def is_local(graph: Graph) -> bool:
     """Whether a match lies in one camera."""
     apart = ("same_person", "other_camera", *IN_TIME)
-    joined = {next(iter(graph.nodes))}
-    for _ in graph.nodes:
-        joined = joined.union(
-            *(e.ends for e in graph.edges if e.ends & joined and e.relation not in apart)
-        )
-    return joined == set(graph.nodes)
+    together = (edge for edge in graph.edges if edge.relation not in apart)
+    return joined_to(next(iter(graph.nodes)), together) == set(graph.nodes)
 
 
 class Searches:
@@ -56,14 +53,50 @@ class Searches:
         self._archive, self._executor, self._portraits = archive, executor, portraits
         self._keeper = keeper
         self._pictures = WeakKeyDictionary[Standing, Portrait]()
+        self._sought = WeakKeyDictionary[Standing, tuple[Graph | None, frozenset[str] | None]]()
+
+    def sought(self, standing: Standing) -> tuple[Graph | None, frozenset[str] | None]:
+        """Its graph and its cameras, for which a phrase must be read."""
+        if not isinstance(watch := standing.rule.watch, forms.PhraseWatch):
+            return standing.graph, standing.cameras
+        if standing not in self._sought:
+            reading = self._searcher(None).read(watch.text)
+            named, area = reading.filters.cameras, reading.filters.area
+            if isinstance(area, str):
+                named = [AREAS.get(self._archive.catalogue, area).camera]
+            self._sought[standing] = reading.graph, standing.cameras or frozenset(named) or None
+        return self._sought[standing]
+
+    def probes(self, standing: Standing) -> Probes | None:
+        """None unless it is after somebody's looks."""
+        watch = standing.rule.watch
+        if isinstance(watch, forms.PictureWatch):
+            portrait = self._portrait(standing, watch.picture)
+            return lambda shelf: [] if (vector := portrait(shelf)) is None else [vector]
+        if not isinstance(watch, forms.ExampleWatch):
+            return None
+        example = self._example(watch)
+        looks = [t.look for t in self._archive.require_tracks(example.right_tracks) if t.look]
+        if not looks or "appearance" not in example.by:
+            return None
+        return lambda shelf: [look.vector for look in looks if look.model == shelf.model]
+
+    def _example(self, watch: forms.ExampleWatch) -> Example:
+        example = watch.example
+        return (
+            surviving_example(self._archive, example, []) if isinstance(example, str) else example
+        )
+
+    def _searcher(self, index: Index | None) -> Searcher:
+        return Searcher(
+            self._archive, self._keeper, self._executor, self._portraits, threading.Event(), index
+        )
 
     def run(
         self, standing: Standing, watch: Searched, index: Index, cameras: set[str], span_ms: Span
     ) -> Iterator[Finding]:
         """What it finds that may have been completed in those cameras in that time."""
-        searcher = Searcher(
-            self._archive, self._keeper, self._executor, self._portraits, threading.Event(), index
-        )
+        searcher = self._searcher(index)
         graph, filters = standing.graph, Filters(limit=MOST_HITS, timeout_s=LONGEST_S)
         filters = filters.model_copy(
             update={
@@ -108,10 +141,8 @@ class Searches:
         match watch := standing.rule.watch:
             case forms.PictureWatch():
                 return searcher.like(watch.marks, self._portrait(standing, watch.picture), few)
-            case forms.ExampleWatch(example=str(name)):
-                return searcher.example(surviving_example(self._archive, name, []), few)
-            case forms.ExampleWatch(example=Example() as example):
-                return searcher.example(example, few)
+            case forms.ExampleWatch():
+                return searcher.example(self._example(watch), few)
             case forms.RouteWatch():
                 return searcher.route(watch.route, filters)
             case forms.SpotWatch():

@@ -5,7 +5,7 @@ on what was committed, which settles the events, and is all that happens for rec
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cache, partial
@@ -18,6 +18,7 @@ from camtrail_central.events.findings import Finding
 from camtrail_central.events.incidents import LATE_MS
 from camtrail_central.events.recent import Recent
 from camtrail_central.events.recorder import Recorder
+from camtrail_central.events.rounds import Rounds, Turn
 from camtrail_central.events.rulebook import OutdatedError, Rulebook
 from camtrail_central.events.rules import Standing
 from camtrail_central.events.scenes import Scenes, Span
@@ -29,7 +30,8 @@ from camtrail_central.search.scope import Budget
 from camtrail_central.search.searcher import Portraits
 from camtrail_wire.database import transaction
 
-ON_COMMITTED = forms.RouteWatch | forms.SpotWatch | forms.UnusualWatch
+_LIKENED = forms.ExampleWatch | forms.PictureWatch
+ON_SHOWN = forms.GraphWatch | forms.PhraseWatch | _LIKENED | forms.PutWatch | forms.DrawnWatch
 """Atoms are not shown before they are committed, and the unusual needs whole tracks."""
 AT_FACTS = forms.ThingWatch | forms.NoEntryWatch | forms.ViewWatch
 LATE_FACTS = 5  # in a round, so that one box's backlog holds up no other's alert
@@ -47,8 +49,9 @@ class Watcher:
     ) -> None:
         self._archive, self._catalogue, self._keeper = archive, archive.catalogue, keeper
         self._scenes, self._book = Scenes(archive), Rulebook(archive.catalogue)
-        self._finder = Finder(self._scenes, Searches(archive, keeper, executor, portraits))
-        self._recent = Recent(self._scenes, keeper)
+        searches = Searches(archive, keeper, executor, portraits)
+        self._finder, self._recent = Finder(self._scenes, searches), Recent(self._scenes, keeper)
+        self._rounds = Rounds(self._finder, searches, self._recent)
         self._recorder = Recorder(self._scenes, self._book)
         self._seen_ms: dict[str, int] = {}
         self._tried_ms: dict[tuple[str, int], int] = {}
@@ -76,15 +79,27 @@ class Watcher:
     def _watch_shown(self) -> None:
         glimpses = self._scenes.glimpses
         fresh = {name: g for name, g in glimpses.items() if g.time_ms != self._seen_ms.get(name)}
-        busy = {name for name, glimpse in fresh.items() if glimpse.tracks}
-        times_ms = [fresh[name].time_ms for name in busy] or [0]
-        span_ms = min(times_ms), max(times_ms)
         armed = [
             standing
             for standing in self._book.rules
-            if standing.rule.alert and not isinstance(standing.rule.watch, ON_COMMITTED)
-            if not busy.isdisjoint(standing.cameras or busy)
+            if standing.rule.alert and isinstance(standing.rule.watch, ON_SHOWN)
         ]
+        if self._archive.live.is_crowded:
+            turns = self._rounds.due(armed)
+        else:
+            turns = self._all_at_once(armed, {name for name in fresh if fresh[name].tracks})
+        for standing, find in turns:
+            found = self._book.tried(standing.name, find)
+            self._recorder.record(standing, found or [], settled=False)
+        self._decide(self._live_facts(set(fresh)))
+        self._seen_ms = {name: glimpse.time_ms for name, glimpse in glimpses.items()}
+
+    def _all_at_once(self, armed: list[Standing], busy: set[str]) -> Iterator[Turn]:
+        """They share one index of the cameras that have news."""
+        glimpses = self._scenes.glimpses
+        times_ms = [glimpses[name].time_ms for name in busy] or [0]
+        span_ms = min(times_ms), max(times_ms)
+        armed = [standing for standing in armed if not busy.isdisjoint(standing.cameras or busy)]
         wide = any(
             isinstance(s.rule.watch, forms.PhraseWatch) or (s.graph and not is_local(s.graph))
             for s in armed
@@ -95,18 +110,14 @@ class Watcher:
             partial(self._recent.index, set(glimpses) if wide else busy, since_ms, described)
         )
         for standing in armed:
-            find = partial(self._finder.in_tracks, standing, busy, span_ms, index)
-            found = self._book.tried(standing.name, find)
-            self._recorder.record(standing, found or [], settled=False)
-        self._decide(self._live_facts(set(fresh)))
-        self._seen_ms = {name: glimpse.time_ms for name, glimpse in glimpses.items()}
+            yield standing, partial(self._finder.in_tracks, standing, busy, span_ms, index)
 
     def _watch_queued(self, live: set[str], budget: Budget) -> None:
         facts = (fact for fact in self._undecided() if fact[0] not in live)
         self._decide(fact for fact in facts if not budget.spent())
         query = "SELECT * FROM unwatched WHERE id <= ? ORDER BY rule NOTNULL, until_ms DESC LIMIT 1"
         last = self._catalogue.execute("SELECT max(id) FROM unwatched").fetchone()[0]
-        index = cache(self._whole_index)
+        index = cache(partial(self._keeper.renewed, self._archive))
         while not budget.spent() and (head := self._catalogue.execute(query, (last,)).fetchone()):
             floor_ms = head["until_ms"] - WINDOW_MS
             rows = self._catalogue.execute(
