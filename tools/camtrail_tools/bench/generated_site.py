@@ -15,6 +15,7 @@ from camtrail_central.index.rows import MOMENT, RELATION, Contents, Table
 from camtrail_central.index.segment import Segment
 from camtrail_central.motion.moments import ACTIONS, Action
 from camtrail_central.privacy.retention import RETENTION, Retention
+from camtrail_tools.simulator.rush import COLOUR_SHARES
 from camtrail_wire.atoms import SECTORS
 from camtrail_wire.database import transaction
 from camtrail_wire.kinds import KINDS
@@ -23,7 +24,6 @@ from camtrail_wire.records import COLOURS
 FIRST_DAY, FIRST_DAY_MS, DAY_MS = date(2026, 1, 1), 1_767_225_600_000, 86_400_000
 CAMERAS = [f"generated-{number:02}" for number in range(40)]
 _KIND_SHARES = (0.8, 0.02, 0.03, 0.15)
-_COLOUR_SHARES = np.array([30, 16, 16, 6, 1, 4, 2, 4, 16, 2, 3]) / 100
 _ACTION_SHARES: dict[Action, float] = {
     "moves": 0.3,
     "stands": 0.13,
@@ -57,7 +57,7 @@ def random_day(day: int, tracks: int, moments_each: int, relations_each: int) ->
         wholes["start_ms"] + 8000 + random.exponential(12_000, tracks).clip(0, 200_000)
     )
     wholes["act"] = random.choice(len(KINDS), tracks, p=_KIND_SHARES) * len(ACTIONS)
-    wholes["upper"], wholes["lower"] = random.choice(len(COLOURS), (2, tracks), p=_COLOUR_SHARES)
+    wholes["upper"], wholes["lower"] = random.choice(len(COLOURS), (2, tracks), p=COLOUR_SHARES)
     wholes["bag"] = codes.SHARE.code(random.beta(0.4, 0.8, tracks))
     wholes["height"] = codes.HEIGHT.code(random.normal(1, 0.06, tracks))
     moments = wholes.repeat(moments_each)

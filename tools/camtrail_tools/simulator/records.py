@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -37,6 +38,7 @@ Describe = Callable[[Visit], Description]
 def random_looks(seed: int, noise: float = 0.7) -> Describe:
     """A direction for each person, a tint for each camera, and `noise` for each visit."""
 
+    @lru_cache(4096)
     def direction(*key: int) -> Floats:
         # Real embeddings fill few of their dimensions, which is what makes strangers alike.
         values = np.random.default_rng([seed, *key]).normal(size=VECTOR_SIZE)

@@ -67,7 +67,9 @@ class World:
             median_s = longest_transit_s * 8 ** -random.random()
             self.corridors[a], self.corridors[b] = (b, median_s), (a, median_s)
 
-    def walk(self, people: int, visits_each: float, seconds: float, day: int = 0) -> list[Visit]:
+    def walk(
+        self, people: int, visits_each: float, seconds: float, day: int = 0, crossing_s: float = 7
+    ) -> list[Visit]:
         """Everybody sets off within `seconds`. The visits come in the order that they begin."""
         random = np.random.default_rng([self.seed, 1, day])
         doors = [Door(n, side) for n in range(len(self.names)) for side in range(len(DOORS))]
@@ -85,7 +87,7 @@ class World:
                 way = ways[random.integers(len(ways))]
                 route = np.array([DOORS[door.side], (0.5, 0.8), DOORS[way.side]])
                 route += random.normal(0, 1, (3, 2)) * [(0.005, 0.02), (0.1, 0.07), (0.005, 0.02)]
-                end_s = time_s + 7 / pace
+                end_s = time_s + crossing_s / pace
                 visits.append(Visit(person, door.camera, time_s, end_s, route, stature))
                 if way not in self.corridors:
                     break
