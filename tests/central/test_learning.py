@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from camtrail_central.identity import candidates
 from camtrail_central.identity.cooccurrence import fit_pair_model, pair_evidence
 from camtrail_central.identity.layout import Layout
 from camtrail_central.identity.learning import learn_layout, pairs_by_timing
@@ -67,6 +68,13 @@ def test_every_corridor_is_found_between_the_right_gates_with_its_time(learned):
     assert learned.overlaps == []
 
 
+def test_shortlist_of_a_vast_site_matches_as_well_as_weighing_every_pair(learned, monkeypatch):
+    visits = as_visits(WORLD.walk(100, 4, 1200, day=1))
+    thorough = quality(visits, learned)
+    monkeypatch.setattr(candidates, "MANY_CAMERAS", 0)
+    assert quality(visits, learned) == pytest.approx(thorough, abs=0.02)
+
+
 def test_learned_layout_matches_another_day_better_than_none(learned):
     visits = as_visits(WORLD.walk(100, 4, 1200, day=1))
     precision, recall = quality(visits, learned)
@@ -120,7 +128,11 @@ def people_count(visits, layout):
     return len(set(match(visits, layout, np.zeros(len(visits), int), []).groups))
 
 
-def test_one_person_is_in_two_views_at_once_only_when_they_are_learned_to_overlap():
+@pytest.mark.parametrize("many_cameras", [250, 0])
+def test_one_person_is_in_two_views_at_once_only_when_they_are_learned_to_overlap(
+    monkeypatch, many_cameras
+):
+    monkeypatch.setattr(candidates, "MANY_CAMERAS", many_cameras)
     visits = wanderers(12, from_the_side)
     layout = learn_layout(visits, [], [])
     (overlap,) = layout.overlaps
