@@ -10,6 +10,7 @@ from camtrail_central.identity import candidates
 from camtrail_central.identity.cooccurrence import fit_pair_model, pair_evidence
 from camtrail_central.identity.layout import Layout
 from camtrail_central.identity.learning import learn_layout, pairs_by_timing
+from camtrail_central.identity.looks import Looks, learn_matches, learn_strangers
 from camtrail_central.identity.matching import match
 from camtrail_central.identity.visits import Visits, runs
 from camtrail_central.tracks import Look, Track
@@ -73,6 +74,18 @@ def test_shortlist_of_a_vast_site_matches_as_well_as_weighing_every_pair(learned
     thorough = quality(visits, learned)
     monkeypatch.setattr(candidates, "MANY_CAMERAS", 0)
     assert quality(visits, learned) == pytest.approx(thorough, abs=0.02)
+
+
+def test_strangers_who_pass_at_a_busy_door_do_not_teach_that_looks_say_nothing():
+    visits = as_visits(WORLD.walk(150, 4, 600), noise=0.7)
+    first, second = visits.concurrent(1)
+    passing = np.stack([first, second])[:, visits.camera[first] == visits.camera[second]]
+    real = np.array(list(handoffs([track.id for track in visits.tracks]))).T
+    taken = np.hstack([passing, real])
+    scales = learn_matches(
+        visits, learn_strangers(visits, first, second), *taken, np.ones(taken.shape[1])
+    )
+    assert np.median(Looks(visits, scales).evidence(*passing)) < -5
 
 
 def test_learned_layout_matches_another_day_better_than_none(learned):

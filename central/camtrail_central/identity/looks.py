@@ -185,21 +185,23 @@ def learn_matches(
     z, reliability = looks.closeness(first, second), looks.reliability(first, second)
     within = visits.camera[first] == visits.camera[second]
 
-    def fitted(now: Likeness, prior: Likeness, chosen: Mask, least: float) -> Likeness:
+    def fitted(now: Likeness, prior: Likeness, chosen: Mask) -> Likeness:
         weights = chance * chosen * reliability**4
         reach = (z - now.other_mean) / np.maximum(reliability, 0.1)
-        usual = max(_blend(prior.same_mean - prior.other_mean, reach, weights, PRIOR_PAIRS), least)
+        usual = _blend(prior.same_mean - prior.other_mean, reach, weights, PRIOR_PAIRS)
         errors = (z - now.other_mean - usual * reliability) ** 2
         spread = np.sqrt(_blend(prior.same_spread**2, errors, weights, 2 * PRIOR_PAIRS))
         return replace(now, same_mean=now.other_mean + usual, same_spread=float(spread))
 
     for number, model in enumerate(looks.models):
         scale, own = scales[model], looks.model[first] == number
-        across = fitted(scale.across, LookScale().across, own & ~within, -np.inf)
+        across = fitted(scale.across, LookScale().across, own & ~within)
+        at_home = fitted(scale.within, LookScale().within, own & within)
         # Nobody looks less like themselves in one camera than in two. Where tracks seldom break,
         # strangers who pass each other at a door would teach otherwise.
-        least = across.same_mean - across.other_mean
-        at_home = fitted(scale.within, LookScale().within, own & within, least)
+        least = at_home.other_mean + across.same_mean - across.other_mean
+        if at_home.same_mean < least:
+            at_home = replace(at_home, same_mean=least, same_spread=across.same_spread)
         learned[model] = replace(scale, within=at_home, across=across)
     return learned
 
