@@ -133,6 +133,7 @@ class Ingest(ExitStack):
         """On a crowded site they are left to gather, since waking costs more than a message."""
         if self._live.is_crowded and time.monotonic() - self._emptied_s < GATHER_S:
             time.sleep(GATHER_S)
+        self.clerk.give_way()
         until_s = time.monotonic() + LONGEST_TURN_S
         self._catalogue.execute("BEGIN")  # or each look at the enrolments would lock the file
         with self._catalogue:

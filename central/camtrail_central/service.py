@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 LOCAL_ADDRESS = "tcp://127.0.0.1:*"
 MATCHING_WAIT_S = 300.0  # a command that only looks may be matching just now
 MANY_CAMERAS = 20
+LEARNING_NICENESS = 19
 OVERSEE_S = 0.25
 
 Arguments = TypeVarTuple("Arguments")
@@ -107,7 +108,7 @@ class Service(ExitStack):
         self.start(run, Stage("matching", keep_linking, 2, "tracks"))
         self.start(run, Stage("the live rules", keep_watching_live, 4, "tracks"))
         self.start(run, Stage("indexing", keep_watching_stored, 6, "cameras"))
-        self.start(run, Stage("learning", keep_learning, 19, "nothing"))
+        self.start(run, Stage("learning", keep_learning, LEARNING_NICENESS, "nothing"))
 
     def _oversee(self, moving: threading.Event, may_move: bool) -> None:
         """Set `moving` when the stages are to leave their threads, for good or for processes."""

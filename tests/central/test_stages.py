@@ -3,11 +3,12 @@
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from msgspec import Raw
 
-from camtrail_central import service
+from camtrail_central import precedence, service
 from camtrail_central.archive.live import LiveTracks
 from camtrail_central.archive.reader import Archive
 from camtrail_central.enrolment import enrol
@@ -73,3 +74,23 @@ def test_batches_that_wait_together_are_each_stored_once_even_beside_a_bad_one(t
         running.result()
     assert answers[3:] == [Ack("one", 1)] * 3
     assert [t.camera for t in stored_tracks(tmp_path)] == (["a", "c"] if spoilt else cameras)
+
+
+def test_search_that_goes_on_holds_ingest_up_once_and_then_leaves_it_a_share(monkeypatch):
+    clock_s, waits = [1.0], []
+
+    def wait_for(_condition, timeout_s):
+        waits.append(clock_s[0])
+        clock_s[0] += timeout_s
+
+    turns = precedence.Precedence()
+    monkeypatch.setattr(precedence, "time", SimpleNamespace(monotonic=lambda: clock_s[0]))
+    monkeypatch.setattr(turns._changed, "wait_for", wait_for)
+    turns.give_way()
+    assert not waits
+    with turns.claimed():
+        for _ in range(1000):
+            turns.give_way()
+            clock_s[0] += 0.01
+    waited_s = len(waits) * precedence.LONGEST_WAIT_S
+    assert waited_s / (clock_s[0] - 1) == pytest.approx(0.25, abs=0.02)

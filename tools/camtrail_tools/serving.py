@@ -5,9 +5,10 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 
 import uvicorn
+from starlette.types import Receive, Scope, Send
 
 from camtrail_central.access import accounts
 from camtrail_central.access.certificates import Certificate, self_signed
@@ -95,8 +96,15 @@ def serving(
 
 
 def _server(context: Context, certificate: Certificate | None) -> uvicorn.Server:
+    app, precedence = create_app(context), context.service.ingest.clerk.precedence
+
+    async def searches_first(scope: Scope, receive: Receive, send: Send) -> None:
+        is_search = scope["path"].startswith("/api/search/")
+        with precedence.claimed() if is_search else nullcontext():
+            await app(scope, receive, send)
+
     config = uvicorn.Config(
-        create_app(context),
+        searches_first,
         log_config=None,
         access_log=False,
         lifespan="off",

@@ -52,9 +52,10 @@ class Path:
 
     def pack(self) -> bytes:
         """Each point as its difference from the last, which msgpack holds in a byte or two."""
-        corners = np.rint(self.boxes * UNITS_PER_FRAME).astype(np.int64)
-        points = np.column_stack([self.times_ms, self.frames, corners])
-        return msgpack.encode(np.diff(points, axis=0, prepend=0).ravel().tolist())
+        points = np.zeros((len(self) + 1, _COLUMNS), np.int64)
+        points[1:, 0], points[1:, 1] = self.times_ms, self.frames
+        points[1:, 2:] = np.rint(self.boxes * UNITS_PER_FRAME)
+        return msgpack.encode((points[1:] - points[:-1]).ravel().tolist())
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:

@@ -1,6 +1,7 @@
 """A shard's atoms, as an inverted index from camera and tile."""
 
 import sqlite3
+import zlib
 from collections.abc import Collection
 
 import numpy as np
@@ -21,7 +22,8 @@ def add_atoms(shard: sqlite3.Connection, camera: str, start_ms: int, packed: byt
     rows, size = shard.execute(
         f"SELECT count(*), sum(length(postings)) {_LOOSE}", (camera,)
     ).fetchone()
-    if rows < MOST_LOOSE_ROWS and size < MOST_LOOSE_BYTES:
+    share = 1 - zlib.crc32(camera.encode()) / 2**33  # or every camera would be due at once
+    if rows < share * MOST_LOOSE_ROWS and size < share * MOST_LOOSE_BYTES:
         return
     loose = shard.execute(f"SELECT start_ms, postings {_LOOSE}", (camera,))
     every = Postings.joined([Postings.unpack(*row) for row in loose])

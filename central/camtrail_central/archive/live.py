@@ -101,17 +101,21 @@ class LiveTracks:
         """Raises ValueError if a record is malformed."""
         records = [decode_record(body) for body in message.records]
         looks = {record.track: record for record in records if isinstance(record, Appearance)}
-        pieces = [(each, checked_steps(each.path)) for each in records if isinstance(each, Piece)]
+        pieces = [each for each in records if isinstance(each, Piece)]
         now_s, offset_ms, tracks = time.monotonic(), message.clock_offset_ms, []
         with self._lock:
-            for piece, steps in pieces:
-                number = track_id(epoch_number, piece.track)
-                if steps:
+            for piece in pieces:
+                number, seen = track_id(epoch_number, piece.track), looks.get(piece.track)
+                old = self._shown.get(number)
+                if old and old.piece == piece and old.appearance == seen:
+                    old.at_s = now_s  # one that has ended is shown until it is committed
+                    tracks.append(number)
+                elif steps := checked_steps(piece.path):
                     steps[0] += offset_ms
-                    seen, times = looks.get(piece.track), (*span_ms(steps), now_s, steps[0])
+                    times = *span_ms(steps), now_s, steps[0]
                     new = Shown(number, message.epoch, piece, seen, steps, *times, seen)
                     if allowed := self._allowed(new):
-                        self._hold(allowed)
+                        self._hold(allowed, old)
                         tracks.append(number)
                 elif piece.ended:  # all of it is committed, or it proved to be part of another
                     self._shown.pop(number, None)
@@ -122,12 +126,7 @@ class LiveTracks:
         for relay in self.relays:
             relay(message, epoch_number)
 
-    def _hold(self, new: Shown) -> None:
-        """A track that has ended is shown unchanged until it is committed."""
-        old = self._shown.get(new.id)
-        if old and (old.piece, old.appearance) == (new.piece, new.appearance):
-            old.at_s = new.at_s
-            return
+    def _hold(self, new: Shown, old: Shown | None) -> None:
         if old:
             new.first_ms = min(old.first_ms, new.first_ms)
             new.newly_described = bool(new.appearance and not old.last_described)

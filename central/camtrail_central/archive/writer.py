@@ -20,8 +20,8 @@ from camtrail_central.archive.shard import (
 )
 from camtrail_central.tracks import track_id
 from camtrail_wire.database import transaction
-from camtrail_wire.messages import Batch, Epoch, decode_record
-from camtrail_wire.path import Path
+from camtrail_wire.messages import Batch, Epoch, decode_record, encode
+from camtrail_wire.path import checked_steps, span_ms
 from camtrail_wire.records import (
     TRACKS_PER_EPOCH,
     Appearance,
@@ -166,9 +166,9 @@ class ArchiveWriter:
         known = self._shard.execute(query, (track,)).fetchone()
         # A track keeps its first offset, or a corrected clock could make it run backward.
         offset_ms = known[0] if known else batch.clock_offset_ms
-        path = Path.unpack(piece.path).shifted(offset_ms)
-        if len(path):
-            start_ms, end_ms = path.times_ms[[0, -1]].tolist()
+        if steps := checked_steps(piece.path):
+            steps[0] += offset_ms
+            start_ms, end_ms = span_ms(steps)
             continues = None if piece.continues is None else track_id(number, piece.continues)
             self._shard.execute(
                 """INSERT INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)
@@ -181,7 +181,7 @@ class ArchiveWriter:
             )
             self._shard.execute("DELETE FROM carried WHERE track = ?", (track,))
             query = "INSERT OR IGNORE INTO paths VALUES (?, ?, ?)"
-            self._shard.execute(query, (track, start_ms, path.pack()))
+            self._shard.execute(query, (track, start_ms, encode(steps)))
         query = "SELECT count(*) FROM paths WHERE track = ?"
         if piece.ended:
             self._end(track, revision)
@@ -231,7 +231,7 @@ class ArchiveWriter:
         self._shard.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
 
     def _add_footage(self, batch: Batch, watched: Watched, revision: int) -> None:
-        span_ms = watched.start_ms + batch.clock_offset_ms, watched.end_ms + batch.clock_offset_ms
+        own_ms = watched.start_ms + batch.clock_offset_ms, watched.end_ms + batch.clock_offset_ms
         self._shard.execute(
             """INSERT INTO footage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
                 end_ms = max(end_ms, excluded.end_ms),
@@ -239,7 +239,7 @@ class ArchiveWriter:
             (
                 batch.epoch.camera,
                 watched.footage,
-                *span_ms,
+                *own_ms,
                 watched.last_frame,
                 watched.source,
                 revision,

@@ -23,6 +23,7 @@ from camtrail_central.fleet import erasures
 from camtrail_central.fleet.limits import Complaints, affordable
 from camtrail_central.fleet.orders import Orders
 from camtrail_central.fleet.reports import Reports
+from camtrail_central.precedence import Precedence
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.messages import (
     BLANK,
@@ -66,7 +67,7 @@ class _Job:
 
 
 class Clerk(ExitStack):
-    """`post` sends to a route, and `nudge` to a key. Only `hand` is for other threads."""
+    """`post` sends to a route, and `nudge` to a key. Other threads may `hand` and `give_way`."""
 
     def __init__(
         self,
@@ -90,6 +91,7 @@ class Clerk(ExitStack):
         self._jobs: dict[tuple[str, object], _Job] = {}
         self._work = threading.Condition()
         self._stopped = False
+        self.precedence = Precedence()
         self.numbers: dict[Epoch, int] = {}
         """The archive's number for the epochs that have been shown live."""
         self.retention_s: Callable[[sqlite3.Connection], float] = lambda _: RETENTION_S
@@ -109,6 +111,10 @@ class Clerk(ExitStack):
                 turn_s = self._jobs[place].turn_s
             self._jobs[place] = _Job(turn_s, key, route, message)
             self._work.notify()
+
+    def give_way(self) -> None:
+        if self._live.is_crowded:
+            self.precedence.give_way()
 
     def stop(self) -> None:
         with self._work:
@@ -213,6 +219,7 @@ class Clerk(ExitStack):
         return Standing(self._run, cursors, setups, erase, keep_s, self._order_for(key), video_s)
 
     def _store(self, key: str, route: bytes, batch: Batch) -> FromCentral:
+        self.give_way()
         # ZeroMQ reconnects by itself, so a box may not know that central has restarted.
         if self._greeted.get(key) != route or erasures.pending(self._catalogue, key, 1):
             return Nudge()

@@ -13,7 +13,8 @@ from camtrail_central.stages import Post
 from camtrail_wire.clock import utc_ms
 from camtrail_wire.messages import LookHarder
 
-TICK_S, LONGEST_REST_S = 0.25, 0.5  # much of the cost of a turn is the same however few wait
+TICK_S, LONGEST_TICK_S = 0.25, 0.7  # much of the cost of a turn is the same however few wait
+LEAST_REST_S = 0.05  # for whoever else waits to write
 LEARN_EVERY_S = 3.0
 EAGER_MS = 3000
 
@@ -32,7 +33,7 @@ def keep_linking(post: Post) -> None:
         linker, layouts = Linker(archive), site_layout.Current(archive.catalogue)
         barred, rest_s = live.barred, TICK_S
         while not stop.wait(rest_s):
-            began_s = time.thread_time()
+            began_s, used_s = time.monotonic(), time.thread_time()
             with outlasting_trouble("Matching", stop):
                 indexer.catch_up(archive)
                 if barred is not live.barred:  # it may remember a track that has been erased
@@ -44,7 +45,8 @@ def keep_linking(post: Post) -> None:
                 handoff.announce(archive, followed, now_ms)
                 for camera in handoff.cameras_to_alert(followed, now_ms):
                     post.request(LookHarder(camera, EAGER_MS))
-            rest_s = min(max(2 * (time.thread_time() - began_s), TICK_S), LONGEST_REST_S)
+            tick_s = min(max(3 * (time.thread_time() - used_s), TICK_S), LONGEST_TICK_S)
+            rest_s = max(began_s + tick_s - time.monotonic(), LEAST_REST_S)
 
 
 def keep_learning(post: Post) -> None:

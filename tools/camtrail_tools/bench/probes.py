@@ -14,7 +14,9 @@ import numpy as np
 
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import AMONG, among
+from camtrail_central.service import LEARNING_NICENESS
 from camtrail_central.tracks import track_id
+from camtrail_models.arrays import Floats
 from camtrail_tools.simulator.boxes import Boxes, Camera
 from camtrail_tools.simulator.rush import Passage
 from camtrail_wire.clock import utc_ms
@@ -29,6 +31,8 @@ class Sample:
     backlogs_s: dict[str, float]
     cpu_s: float
     memory_mb: float
+    learning_mb: float
+    """Apart from the rest, since it comes and goes."""
 
 
 class Gauges:
@@ -53,7 +57,7 @@ class Gauges:
             "index": self._behind_s("index", stored, indexed, now_s),
             "rules": self._rules_behind_s(),
         }
-        self.samples.append(Sample(now_s, backlogs_s, *_usage(self._process)))
+        self.samples.append(Sample(now_s, backlogs_s, *_usage(self._process).tolist()))
 
     def _behind_s(self, stage: str, stored: int, reached: int, now_s: float) -> float:
         """Since the first sample that saw a revision which the stage has yet to reach."""
@@ -70,19 +74,19 @@ class Gauges:
         )
 
 
-def _usage(process: int) -> tuple[float, float]:
-    """The CPU seconds and anonymous megabytes of a process and all that it has started."""
-    cpu_s = memory_mb = 0.0
+def _usage(process: int) -> Floats:
+    """The last three figures of a `Sample`, for a process and all that it has started."""
+    usage = np.zeros(3)
     with suppress(FileNotFoundError, ProcessLookupError):  # a thread may end meanwhile
         folder = Path(f"/proc/{process}")
-        ticks = (folder / "stat").read_text().rpartition(")")[2].split()[11:15]
-        cpu_s = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-        memory_mb = int((folder / "status").read_text().split("RssAnon:")[1].split()[0]) / 1000
+        fields = (folder / "stat").read_text().rpartition(")")[2].split()
+        usage[0] = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        memory_kb = int((folder / "status").read_text().split("RssAnon:")[1].split()[0])
+        usage[2 if int(fields[16]) == LEARNING_NICENESS else 1] = memory_kb / 1000
     for children in Path(f"/proc/{process}").glob("task/*/children"):
         with suppress(FileNotFoundError, ProcessLookupError):
-            for more_s, more_mb in map(_usage, map(int, children.read_text().split())):
-                cpu_s, memory_mb = cpu_s + more_s, memory_mb + more_mb
-    return cpu_s, memory_mb
+            usage += sum(map(_usage, map(int, children.read_text().split())))
+    return usage
 
 
 class Handoffs:

@@ -24,7 +24,7 @@ from camtrail_wire.errors import CamtrailError
 
 CAMERAS, TRACKS_PER_S, RUN_S = 1000, 100, 240
 TRIED_RATES, TRIAL_S = (125, 150, 200, 250, 300), 75
-WARMING_S = 30  # until then no track has been committed to its end
+WARMING_S = 40  # until then few tracks have been committed to their ends
 LOOK_S, SAMPLE_S, SEARCH_S = 0.05, 1.0, 1.0
 IDLE_S, DRAIN_S = 4.0, 60.0
 FOLLOWED = 10
@@ -165,5 +165,6 @@ def _course(samples: list[Sample]) -> dict[str, float]:
         "anonymous MB of central, first third": round(np.median([s.memory_mb for s in first])),
         "anonymous MB of central, last third": round(np.median([s.memory_mb for s in last])),
         "anonymous MB of central, most": round(max(s.memory_mb for s in samples)),
+        "anonymous MB more for learning, most": round(max(s.learning_mb for s in samples)),
         "cores of CPU for central": round(cores, 2),
     }
