@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from camtrail_edge.lookout import Lookout
-from camtrail_edge.regions import detect_around
+from camtrail_edge.mosaic import detect_in
+from camtrail_edge.regions import Region, plan_regions
 from camtrail_edge.reporter import THUMBNAIL_QUALITY, Stage
 from camtrail_edge.scene import background
 from camtrail_edge.scene.background import UPHEAVAL_SHARE, Background
@@ -56,7 +57,6 @@ class Analysis:
         self._colour = View(max(PICTURE_SIDE, detector_side), "bgr24")
         self._grey = View(background.LONG_SIDE, "gray")
         self.stage = Stage(first.footage, first.size, self._colour.size(first))
-        self._whole = np.array([0.0, 0, *self.stage.picture_size])
         self._to_pixels = np.tile(self.stage.picture_size, 2)
         self._zoom = min(MOST_ZOOM, detector_side / max(self.stage.picture_size))
         self._background = Background()
@@ -83,11 +83,11 @@ class Analysis:
 
         expected = self._tracker.predict(frame.time_ms, foreground, drifted)
         self._before = grey
-        interest = np.vstack([motion.blobs * self._to_pixels, expected, self._sweep(frame)])
+        regions = self._regions(frame, expected, motion.blobs * self._to_pixels)
         picture, found = np.zeros((0, 0, 3), np.uint8), Detections.join([])
-        if len(interest):
+        if regions:
             picture = self._picture(frame)
-            found = detect_around(self._models.detector, picture, interest, self._zoom)
+            found = detect_in(self._models.detector, picture, regions)
         self.facts.stir(frame.time_ms, grey, motion.mask, picture)
         people = [track for track in self._tracker.tracks if KINDS[track.kind] == "person"]
         by_past = (
@@ -101,7 +101,7 @@ class Analysis:
         )
 
         # When the light changes or the pole shakes, being foreground is no sign of life.
-        upheaval = foreground(self._whole[None])[0] > UPHEAVAL_SHARE
+        upheaval = cv2.countNonZero(motion.mask) > UPHEAVAL_SHARE * grey.size
         moving = np.zeros(len(found)) if upheaval else foreground(found.boxes)
         sure_score = self._models.detector.manifest.sure_score
         describe = self._models.embedder.describe
@@ -140,9 +140,9 @@ class Analysis:
         quality = [cv2.IMWRITE_WEBP_QUALITY, THUMBNAIL_QUALITY]
         return seen, whole, cv2.imencode(".webp", small, quality)[1].tobytes()
 
-    def _sweep(self, frame: Frame) -> Floats:
+    def _regions(self, frame: Frame, expected: Floats, blobs: Floats) -> list[Region]:
         """Now and then the whole frame, for what was there before the background was learned."""
         if frame.time_ms < self._sweep_ms:
-            return np.zeros((0, 4))
+            return plan_regions(expected, blobs, self.stage.picture_size, self._zoom)
         self._sweep_ms = frame.time_ms + round(1000 * SWEEP_S)
-        return self._whole[None]
+        return [Region(0, 0, *self.stage.picture_size, self._zoom)]

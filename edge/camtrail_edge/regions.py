@@ -1,53 +1,104 @@
-"""Running the detector only on the parts of a picture that call for it."""
+"""Which parts of a picture call for the detector, and at what scale."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from camtrail_models.arrays import Floats, Picture
-from camtrail_models.boxes import areas, crop
-from camtrail_models.detector import Detections, Detector
+from camtrail_models.arrays import Floats
+from camtrail_models.boxes import areas, intersections
 
-CELL = 16  # in the detector's pixels, as is the margin
-MARGIN = 20
-CALL_COST_PIXELS = 96 * 96  # what one more call costs, over and above its area
+# These are in the detector's pixels.
+CLEAR_SIZE = 80  # it finds nothing better for being larger than this
+SMALL_SIZE = 0
+KNOWN_MARGIN = 10
+UNKNOWN_MARGIN = 20  # what moves may be only a part of somebody
+CELL = 8
+MOST_REGIONS = 40
+WHOLE_SHARE = 0.9
 
 
-def plan_regions(interest: Floats, width: int, height: int) -> Floats:
-    """Rectangles that cover every box of `interest` with room around it, and do not overlap."""
-    grown = interest + MARGIN * np.array([-1, -1, 1, 1])
-    wanted = np.zeros((-(-height // CELL), -(-width // CELL)), np.uint8)
-    for left, top, right, bottom in np.maximum(grown // CELL, 0).astype(int):
-        wanted[top : bottom + 1, left : right + 1] = 1
+class Region(NamedTuple):
+    """In the picture's pixels, of which each becomes `zoom` of the detector's."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    zoom: float
+
+    @property
+    def cost(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top) * self.zoom**2
+
+    def joined(self, other: "Region") -> "Region":
+        return Region(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+            max(self.zoom, other.zoom),
+        )
+
+
+def plan_regions(known: Floats, blobs: Floats, size: tuple[int, int], zoom: float) -> list[Region]:
+    """Regions with room around every box. They may overlap, but never cost more than the whole.
+
+    What is `known` is shrunk to the size that the detector needs, and with it the blobs that it
+    touches. Any other blob may be somebody small, and gets the full `zoom`.
+    """
+    sizes = (known[:, 2:] - known[:, :2]).max(axis=1)
+    zooms = np.minimum(np.maximum(zoom, np.minimum(1.1, SMALL_SIZE / sizes)), CLEAR_SIZE / sizes)
+    shared = intersections(blobs, known)
+    blob_zooms = ((shared > 0) * zooms).max(axis=1, initial=0)
+    strays = blob_zooms == 0
+    beyond = ~strays & (shared.max(axis=1, initial=0) < 0.9 * areas(blobs))
+    near = zip([*known.tolist(), *blobs[beyond].tolist()], [*zooms, *blob_zooms[beyond]], strict=True)
+    wanted = [_around(box, float(own), KNOWN_MARGIN, size) for box, own in near]
+    wanted += [_around(box, zoom, 0, size) for box in _clumps(blobs[strays], size, zoom)]
+    whole = Region(0, 0, *size, zoom)
+    if len(wanted) > MOST_REGIONS * 3:
+        return [whole]
+    regions = _merged([region for region in wanted if region])
+    return regions if sum(each.cost for each in regions) < WHOLE_SHARE * whole.cost else [whole]
+
+
+def _around(box: list[float], zoom: float, margin: float, size: tuple[int, int]) -> Region | None:
+    room = margin / zoom
+    left, top = max(box[0] - room, 0), max(box[1] - room, 0)
+    right, bottom = min(box[2] + room, size[0]), min(box[3] + room, size[1])
+    return Region(left, top, right, bottom, zoom) if min(right - left, bottom - top) > 2 else None
+
+
+def _clumps(blobs: Floats, size: tuple[int, int], zoom: float) -> list[list[float]]:
+    """Boxes round the blobs, with their margins. Rain gives hundreds, so a grid joins them."""
+    if not len(blobs):
+        return []
+    cell = CELL / zoom
+    grown = (blobs + UNKNOWN_MARGIN / zoom * np.array([-1, -1, 1, 1])) / cell
+    wanted = np.zeros((int(size[1] / cell) + 1, int(size[0] / cell) + 1), np.uint8)
+    for left, top, right, bottom in np.rint(np.maximum(grown, 0)).astype(int).tolist():
+        wanted[top:bottom, left:right] = 1
     outlines, _ = cv2.findContours(wanted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    regions = CELL * np.array([cv2.boundingRect(o) for o in outlines], float).reshape(-1, 4)
-    regions[:, 2:] += regions[:, :2]
-    while len(regions) > 1:
-        low, high = regions[:, :2], regions[:, 2:]
-        hulls = np.dstack([np.minimum(low[:, None], low), np.maximum(high[:, None], high)])
-        extra = areas(hulls) - areas(regions)[:, None] - areas(regions)
-        extra[((low[:, None] < high) & (low < high[:, None])).all(axis=2)] = -np.inf
-        np.fill_diagonal(extra, np.inf)
-        pair = np.unravel_index(extra.argmin(), extra.shape)
-        if extra[pair] > CALL_COST_PIXELS:
-            break
-        regions = np.vstack([np.delete(regions, pair, axis=0), hulls[pair]])
-    return np.asarray(np.minimum(regions, (width, height, width, height)))
+    return [
+        [cell * left, cell * top, cell * (left + width), cell * (top + height)]
+        for left, top, width, height in map(cv2.boundingRect, outlines)
+    ]
 
 
-def detect_around(
-    detector: Detector, picture: Picture, interest: Floats, zoom: float
-) -> Detections:
-    """Detections near the boxes of `interest`, all in the pixels of `picture`."""
-    if detector.fixed_size:
-        return detector.detect(picture, zoom)
-    height, width = picture.shape[:2]
-    whole = np.array([0, 0, width, height])
-    parts = []
-    for planned in plan_regions(interest * zoom, round(width * zoom), round(height * zoom)):
-        region = np.rint(planned / zoom)
-        found = detector.detect(crop(picture, region), zoom)
-        found = Detections(found.boxes + np.tile(region[:2], 2), found.scores, found.kinds)
-        # What a region's inner edge cuts through would get a box of the wrong size.
-        cut = (np.abs(found.boxes - region) < 2 / zoom) & (np.abs(region - whole) > 2 / zoom)
-        parts.append(found[~cut.any(axis=1)])
-    return Detections.join(parts)
+def _merged(regions: list[Region]) -> list[Region]:
+    """Two become one wherever that costs no more than both."""
+    done: list[Region] = []
+    waiting = sorted(regions, key=lambda region: region.cost)
+    while waiting:
+        region = waiting.pop()
+        for other in done:
+            if other.left < region.right and region.left < other.right:
+                both = region.joined(other)
+                if both.cost <= 1.1 * (region.cost + other.cost):
+                    done.remove(other)
+                    waiting.append(both)
+                    break
+        else:
+            done.append(region)
+    return done

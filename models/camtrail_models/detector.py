@@ -33,6 +33,13 @@ class Detections:
     def __getitem__(self, rows: Mask | Integers) -> Self:
         return type(self)(self.boxes[rows], self.scores[rows], self.kinds[rows])
 
+    def one_for_each_object(self) -> Self:
+        if len(self) < 2:
+            return self
+        corner_and_size = np.hstack([self.boxes[:, :2], self.boxes[:, 2:] - self.boxes[:, :2]])
+        lists = corner_and_size.tolist(), self.scores.tolist(), self.kinds.tolist()
+        return self[np.array(cv2.dnn.NMSBoxesBatched(*lists, 0, SAME_OBJECT_OVERLAP), int)]
+
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
         return cls(
@@ -66,21 +73,20 @@ class Detector:
             middle = 0.5 if self.manifest.layout == "camtrail" else 0
             centres = grid[:, :2] + (centres + middle) * grid[:, 2:]
             sizes = np.exp(np.minimum(sizes, 8)) * grid[:, 2:]
-        boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]) / np.tile(stretch, 2)
-        boxes = np.clip(boxes, 0, np.tile(picture.shape[1::-1], 2))
+        boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]) / (*stretch, *stretch)
+        boxes = np.minimum(np.maximum(boxes, 0), picture.shape[1::-1] * 2)
         every = Detections(boxes, by_kind[found].max(axis=1), by_kind[found].argmax(axis=1))
-        return _one_for_each_object(every[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 1])
+        return every[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 1].one_for_each_object()
 
     def canvas(self, picture: Picture, zoom: float) -> tuple[Picture, Floats]:
         """The picture as the model sees it, and how far it was enlarged along x and y."""
         extent = np.array(picture.shape[1::-1])
         if self.fixed_size:
             zoom = (self.fixed_size / extent).min()
-        size = np.maximum(np.rint(extent * zoom), 1).astype(int)
+        picture = picture if zoom == 1 else zoomed(picture, zoom)
+        size = np.array(picture.shape[1::-1])
         right, below = self.fixed_size - size if self.fixed_size else -size % STRIDES[-1]
-        method = cv2.INTER_AREA if zoom < 0.5 else cv2.INTER_LINEAR
-        zoomed = cv2.resize(picture, tuple(size), interpolation=method)
-        canvas = cv2.copyMakeBorder(zoomed, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
+        canvas = cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
         return np.asarray(canvas, np.uint8), size / extent
 
     def _rows(self, output: Floats) -> Floats:
@@ -116,13 +122,9 @@ class Detector:
             raise self._session.misfit(f'its boxes are not in the units of layout "{layout}"')
 
 
-def _one_for_each_object(found: Detections) -> Detections:
-    corner_and_size = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
-    kept = cv2.dnn.NMSBoxesBatched(
-        corner_and_size.tolist(),
-        found.scores.tolist(),
-        found.kinds.tolist(),
-        0,
-        SAME_OBJECT_OVERLAP,
-    )
-    return found[np.array(kept, int)]
+def zoomed(picture: Picture, zoom: float) -> Picture:
+    size = [max(1, round(side * zoom)) for side in picture.shape[1::-1]]
+    while zoom < 0.5 and min(picture.shape[:2]) > 1:  # halving averages, and is quicker than AREA
+        half = picture.shape[1] // 2, picture.shape[0] // 2
+        picture, zoom = np.asarray(cv2.resize(picture, half), np.uint8), 2 * zoom
+    return np.asarray(cv2.resize(picture, size), np.uint8)

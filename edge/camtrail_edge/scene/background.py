@@ -22,8 +22,7 @@ class Motion:
 
     def share(self, boxes: Floats) -> Floats:
         """How much of each box is foreground."""
-        size = np.tile(self.mask.shape[::-1], 2)
-        pixels = np.clip(np.rint(boxes * size), 0, size).astype(int)
+        pixels = np.maximum(np.rint(boxes * (self.mask.shape[::-1] * 2)), 0).astype(int).tolist()
         patches = [self.mask[top:bottom, left:right] for left, top, right, bottom in pixels]
         return np.array([np.count_nonzero(patch) / max(patch.size, 1) for patch in patches])
 
@@ -51,4 +50,4 @@ class Background:
         blobs = np.array([cv2.boundingRect(outline) for outline in outlines], float).reshape(-1, 4)
         blobs = blobs[blobs[:, 2] * blobs[:, 3] >= SMALLEST_BLOB_PIXELS]
         blobs[:, 2:] += blobs[:, :2]
-        return Motion(mask, blobs / np.tile(grey.shape[::-1], 2))
+        return Motion(mask, blobs / (grey.shape[::-1] * 2))

@@ -53,13 +53,13 @@ class Changes:
         step_s = min((time_ms - (self._last_ms or time_ms)) / 1000, HIDDEN_S)
         self._last_ms, now, free = time_ms, grey.astype(np.float32), np.ones(grey.shape, bool)
         for box in (*people.moved, *(box for box in people.unmoved if self._is_filled(box, now))):
-            room = ELBOW_ROOM * np.tile(box[2:] - box[:2], 2) * (-1, -1, 1, 1)
+            room = ELBOW_ROOM * (box - box[[2, 3, 0, 1]])
             free[self._pixels(box + room)] = False
         self._weigh(now, free, time_ms, step_s)
         return self._settle(now, free, inspect) if (self._held_s >= SETTLED_S).any() else []
 
     def _pixels(self, box: Floats) -> tuple[slice, slice]:
-        scale = np.tile(self._settled.shape[::-1], 2)
+        scale = self._settled.shape[::-1] * 2
         left, top, right, bottom = np.maximum(box * scale, 0).astype(int)
         return slice(top, bottom + 1), slice(left, right + 1)
 

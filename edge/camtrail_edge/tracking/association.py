@@ -3,7 +3,7 @@
 import numpy as np
 
 from camtrail_edge.tracking.likeness import Likeness
-from camtrail_edge.tracking.motion import BoxFilter
+from camtrail_edge.tracking.motion import BoxFilter, surprises
 from camtrail_edge.tracking.sightings import TOUCHING_SHARE, Sightings
 from camtrail_edge.tracking.track import Track
 from camtrail_models.arrays import Floats, Integers, Mask
@@ -34,10 +34,11 @@ def associate(tracks: list[Track], seen: Sightings, likeness: Likeness) -> dict[
         return {}
     costs = motion_costs([track.filter for track in tracks], seen.boxes)
     costs[np.array([track.kind for track in tracks])[:, None] != seen.kinds] = np.inf
-    last = np.array([track.points[-1].box for track in tracks])
-    gaps_s = np.array([[seen.time_ms - track.seen_ms] for track in tracks]) / 1000
     missed = np.array([[track.missed] for track in tracks])
-    costs[missed & ~within_reach(tracks, last, seen.boxes, gaps_s)] = np.inf
+    if missed.any():
+        last = np.array([track.points[-1].box for track in tracks])
+        gaps_s = np.array([[seen.time_ms - track.seen_ms] for track in tracks]) / 1000
+        costs[missed & ~within_reach(tracks, last, seen.boxes, gaps_s)] = np.inf
     confirmed = np.array([track.confirmed for track in tracks])
     recent = np.array([t.resting or seen.time_ms - t.seen_ms <= WEAK_REACH_MS for t in tracks])
     fast = np.array([track.dashing for track in tracks])
@@ -67,8 +68,7 @@ def associate(tracks: list[Track], seen: Sightings, likeness: Likeness) -> dict[
 
 def motion_costs(filters: list[BoxFilter], boxes: Floats) -> Floats:
     predicted = np.array([each.box for each in filters])
-    costs: Floats = np.array([each.surprise(boxes) for each in filters])
-    return costs + OVERLAP_COST * (1 - overlaps(predicted, boxes))
+    return surprises(filters, boxes) + OVERLAP_COST * (1 - overlaps(predicted, boxes))
 
 
 def within_reach(tracks: list[Track], last: Floats, boxes: Floats, gaps_s: Floats) -> Mask:

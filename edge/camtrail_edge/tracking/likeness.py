@@ -12,9 +12,9 @@ class Likeness:
     """Learns how alike a shot is to its own track, and to other tracks in view at the time."""
 
     def __init__(self) -> None:
-        self._means = np.array([0.85, 0.55])
-        self._variances = np.array([0.08, 0.12]) ** 2
-        self._counts = np.full(2, PRIOR_SHOTS)
+        self._means = [0.85, 0.55]
+        self._variances = [0.08**2, 0.12**2]
+        self._counts = [PRIOR_SHOTS] * 2
 
     def learn(self, cosine: float, *, same: bool) -> None:
         side = 0 if same else 1
@@ -26,9 +26,8 @@ class Likeness:
     def evidence(self, cosines: Floats | float) -> Floats:
         """Log likelihood ratio of "the same object" to "another"."""
         same, other = self._means
-        slope = max(same - other, 0.0) / max(self._variances.mean(), 0.03**2)
-        evidence: Floats = np.clip(slope * (cosines - (same + other) / 2), -8, 8)
-        return evidence
+        slope = max(same - other, 0.0) / max(sum(self._variances) / 2, 0.03**2)
+        return np.asarray(np.minimum(np.maximum(slope * (cosines - (same + other) / 2), -8), 8))
 
     def against(self, own: float, best_rival: float) -> float:
         """The same, where "another" is a stranger or the most alike of those about."""

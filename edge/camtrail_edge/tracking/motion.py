@@ -4,93 +4,115 @@ Every noise is in units of the box's own size, so near and far objects, and larg
 frames, behave alike.
 """
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from camtrail_models.arrays import Floats
 
 # For centre x, centre y, width and height:
-_MEASUREMENT = np.array([0.05, 0.05, 0.07, 0.08])
-_DRIFT = np.array([0.04, 0.04, 0.06, 0.06])  # in a second
-_ACCELERATION = np.array([0.6, 0.33, 0.0, 0.05])  # change of speed in a second
+_MEASUREMENT = (0.05, 0.05, 0.07, 0.08)
+_DRIFT = (0.04, 0.04, 0.06, 0.06)  # in a second
+_ACCELERATION = (0.6, 0.33, 0.0, 0.05)  # change of speed in a second
 _STEERED = 0.3
-_FIRST_SPEED = np.array([1.1, 0.6, 0.0, 0.1])
+_FIRST_SPEED = (1.1, 0.6, 0.0, 0.1)
+
+_Axis = tuple[float, float, float, float, float]
+"""A value, its speed, the variance of each, and their covariance."""
 
 
-def _centred(boxes: Floats) -> Floats:
-    low, high = boxes[..., :2], boxes[..., 2:]
-    return np.concatenate([(low + high) / 2, high - low], axis=-1)
+def _centred(box: Floats) -> tuple[float, ...]:
+    left, top, right, bottom = box.tolist()
+    return (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
 
 
 class BoxFilter:
-    """Four independent filters, each with a value and its speed."""
+    """Four independent filters. They are plain floats, since numpy takes longer to call."""
 
     def __init__(self, box: Floats) -> None:
-        self._value = _centred(box)
-        self._speed: Floats = np.zeros(4)
-        self._value_variance: Floats = (_MEASUREMENT * self.size) ** 2
-        self._speed_variance: Floats = (_FIRST_SPEED * self.size) ** 2
-        self._covariance: Floats = np.zeros(4)
+        values = _centred(box)
+        size = max(*values[2:], 1.0)
+        self._set(
+            [
+                (value, 0.0, (noise * size) ** 2, (speed * size) ** 2, 0.0)
+                for value, noise, speed in zip(values, _MEASUREMENT, _FIRST_SPEED, strict=True)
+            ]
+        )
 
-    @property
-    def size(self) -> float:
-        return max(float(self._value[2]), float(self._value[3]), 1.0)
+    def _set(self, axes: list[_Axis]) -> None:
+        self._axes = axes
+        self.size = max(axes[2][0], axes[3][0], 1.0)
 
     @property
     def pace(self) -> float:
         """In its own size a second."""
-        return float(np.hypot(*self._speed[:2])) / self.size
+        return math.hypot(self._axes[0][1], self._axes[1][1]) / self.size
 
     @property
     def box(self) -> Floats:
-        centre, half = self._value[:2], np.maximum(self._value[2:], 1) / 2
-        return np.concatenate([centre - half, centre + half])
+        x, y, width, height = (axis[0] for axis in self._axes)
+        across, down = max(width, 1) / 2, max(height, 1) / 2
+        return np.array([x - across, y - down, x + across, y + down])
 
     def predict(self, step_s: float) -> None:
-        push = (_ACCELERATION * self.size) ** 2 * step_s
-        self._value = self._value + self._speed * step_s
-        self._value_variance = (
-            self._value_variance
-            + step_s * (2 * self._covariance + step_s * (self._speed_variance + push / 3))
-            + (_DRIFT * self.size) ** 2 * step_s
-        )
-        self._covariance = self._covariance + step_s * (self._speed_variance + push / 2)
-        self._speed_variance = self._speed_variance + push
+        axes, size = [], self.size
+        for axis, acceleration, drift in zip(self._axes, _ACCELERATION, _DRIFT, strict=True):
+            value, speed, variance, speed_variance, covariance = axis
+            push = (acceleration * size) ** 2 * step_s
+            variance += step_s * (2 * covariance + step_s * (speed_variance + push / 3))
+            variance += (drift * size) ** 2 * step_s
+            covariance += step_s * (speed_variance + push / 2)
+            axes.append((value + speed * step_s, speed, variance, speed_variance + push, covariance))
+        self._set(axes)
 
-    def steer(self, velocity: Floats) -> None:
+    def steer(self, velocity: Sequence[float]) -> None:
         """Take a measurement of the centre's speed, which may have changed all at once."""
-        self._speed[:2], self._covariance[:2] = velocity, 0
-        self._speed_variance[:2] = (_STEERED * self.size) ** 2
+        steered = [
+            (value, speed, variance, (_STEERED * self.size) ** 2, 0.0)
+            for (value, _, variance, _, _), speed in zip(self._axes[:2], velocity, strict=True)
+        ]
+        self._set(steered + self._axes[2:])
 
     def halt(self) -> None:
-        self._speed = np.zeros(4)
-
-    def surprise(self, boxes: Floats) -> Floats:
-        """Negative log likelihood of each box: zero for a perfect fit to a certain prediction."""
-        noise = (_MEASUREMENT * self.size) ** 2
-        variance = self._value_variance + noise
-        errors = (_centred(boxes) - self._value) ** 2 / variance
-        # Student's t, since a half-hidden person's box is far off in a side or two.
-        surprise: Floats = 3.5 * np.log1p(errors / 6).sum(1) + np.log(variance / noise).sum() / 2
-        return surprise
+        self._set([(axis[0], 0.0, *axis[2:]) for axis in self._axes])
 
     def disagreement(self, other: "BoxFilter") -> float:
         """The surprise at the box and speed of a filter that ran backward to this moment."""
-        noise = (_MEASUREMENT * (self.size + other.size) / 2) ** 2
-        variance = self._value_variance + other._value_variance + noise
-        covariance = self._covariance - other._covariance
-        error = other._value - self._value
-        slip = (-other._speed - self._speed - covariance / variance * error)[:2]
-        slip_variance = self._speed_variance + other._speed_variance - covariance**2 / variance
-        errors = np.concatenate([error**2 / variance, slip**2 / slip_variance[:2]])
-        return float(3.5 * np.log1p(errors / 6).sum() + np.log(variance / noise).sum() / 2)
+        size, errors, spread = (self.size + other.size) / 2, [], 0.0
+        for at, (ours, theirs) in enumerate(zip(self._axes, other._axes, strict=True)):
+            noise = (_MEASUREMENT[at] * size) ** 2
+            variance, covariance = ours[2] + theirs[2] + noise, ours[4] - theirs[4]
+            error = theirs[0] - ours[0]
+            errors.append(error**2 / variance)
+            spread += math.log(variance / noise) / 2
+            if at < 2:
+                slip = -theirs[1] - ours[1] - covariance / variance * error
+                errors.append(slip**2 / (ours[3] + theirs[3] - covariance**2 / variance))
+        return float(_student(np.array(errors))) + spread
 
     def correct(self, box: Floats, weight: float) -> None:
         """`weight` is how far the box can be trusted, up to 1."""
-        variance = self._value_variance + (_MEASUREMENT * self.size) ** 2 / max(weight, 0.2)
-        value_gain, speed_gain = self._value_variance / variance, self._covariance / variance
-        error = _centred(box) - self._value
-        self._value = self._value + value_gain * error
-        self._speed = self._speed + speed_gain * error
-        self._speed_variance = self._speed_variance - speed_gain * self._covariance
-        self._covariance = self._covariance * (1 - value_gain)
-        self._value_variance = self._value_variance * (1 - value_gain)
+        axes, looseness = [], self.size**2 / max(float(weight), 0.2)
+        for axis, seen, noise in zip(self._axes, _centred(box), _MEASUREMENT, strict=True):
+            value, speed, variance, speed_variance, covariance = axis
+            total, error = variance + noise**2 * looseness, seen - value
+            gain, speed_gain = variance / total, covariance / total
+            value, speed = value + gain * error, speed + speed_gain * error
+            speed_variance -= speed_gain * covariance
+            axes.append((value, speed, variance * (1 - gain), speed_variance, covariance * (1 - gain)))
+        self._set(axes)
+
+
+def surprises(filters: list[BoxFilter], boxes: Floats) -> Floats:
+    """Negative log likelihood of each box under each filter: zero for a perfect, certain fit."""
+    states = np.array([each._axes for each in filters])[:, None]
+    noise = np.square(np.multiply.outer([[each.size] for each in filters], _MEASUREMENT))
+    variance = states[..., 2] + noise
+    errors = (np.array([_centred(box) for box in boxes]) - states[..., 0]) ** 2 / variance
+    return np.asarray(_student(errors) + np.log(variance / noise).sum(axis=2) / 2)
+
+
+def _student(errors: Floats) -> Floats:
+    """Heavy tails, since a half-hidden person's box is far off in a side or two."""
+    return np.asarray(3.5 * np.log1p(errors / 6).sum(axis=-1))

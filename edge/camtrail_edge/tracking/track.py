@@ -3,8 +3,6 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from camtrail_edge.tracking.album import Album, Shot
 from camtrail_edge.tracking.motion import BoxFilter
 from camtrail_models.arrays import Floats
@@ -76,8 +74,8 @@ class Track:
         return (self.seen_ms - self.anchor.time_ms) / 1000
 
     def extend(self, point: Point) -> None:
-        shift = (point.box - self.anchor.box).reshape(2, 2).mean(axis=0)
-        if np.abs(shift).max() > STILL_SHARE * self.filter.size:
+        left, top, right, bottom = (point.box - self.anchor.box).tolist()
+        if max(abs(left + right), abs(top + bottom)) / 2 > STILL_SHARE * self.filter.size:
             self.anchor = point
         self.points.append(point)
 

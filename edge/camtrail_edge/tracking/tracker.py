@@ -1,5 +1,6 @@
 """The life of tracks: how they begin, rest, are told apart, are repaired, and end."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -110,12 +111,12 @@ class Tracker:
         if not moving or not 0 < step_s <= LONGEST_DRIFT_S:
             return
         velocities = drifts(np.array([track.filter.box for track in moving])) / step_s
-        for track, velocity in zip(moving, velocities, strict=True):
-            pace = np.hypot(*velocity) / track.filter.size
+        for track, velocity in zip(moving, velocities.tolist(), strict=True):
+            pace = math.hypot(*velocity) / track.filter.size
             # A filter that is fast while the pixels are not has jumped to somebody else.
-            if np.isfinite(pace) and max(pace, track.filter.pace) > DASH_PACE:
+            if math.isfinite(pace) and max(pace, track.filter.pace) > DASH_PACE:
                 track.filter.steer(velocity)
-                track.dashing = bool(pace > DASH_PACE and not track.missed)
+                track.dashing = pace > DASH_PACE and not track.missed
 
     def _is_held(self, track: Track, time_ms: int) -> bool:
         checked = time_ms - track.checked_ms < 1000 * RECHECK_S
