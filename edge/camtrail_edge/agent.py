@@ -1,7 +1,8 @@
 """One camera's loop: frames in, committed records out."""
 
+import threading
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from camtrail_edge.analysis import Analysis, Models
@@ -18,6 +19,8 @@ COMMIT_MS = 10_000
 QUIET_COMMIT_MS = 60_000  # an empty scene should not wear the card out
 PROVISIONAL_MS = 1000
 SILENT_SECONDS = 3
+HURRIED = 1.5  # times the usual rate
+DOZING_HZ = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,8 @@ class Outlets:
     """Keeps what the camera's own view looks like from one run to the next."""
     clock: Callable[[], float] = float
     """Seconds, for a source that will not wait. The time that a frame takes then costs others."""
+    quiet: threading.Event = field(default_factory=threading.Event)
+    """Set while there is nothing to follow, so that the source need not decode every frame."""
 
 
 class Agent:
@@ -69,9 +74,12 @@ class Agent:
             )
             self.pace, self._show_ms = Pace(frame.time_ms, frame.number), frame.time_ms
         self._uncommitted.append((frame.time_ms, frame.number))
-        rate_hz = (setup.rate_hz or self._settings.rate_hz) * (2 if self._outlets.is_eager() else 1)
-        if self.pace.admits(frame.time_ms, frame.number, rate_hz):
+        eager, rate_hz = self._outlets.is_eager(), setup.rate_hz or self._settings.rate_hz
+        rate_hz *= 2 if eager else HURRIED if self._analysis.is_hurried else 1
+        if self.pace.admits(frame.time_ms, frame.number, DOZING_HZ if frame.stands_in else rate_hz):
             self._analyse(frame, self._analysis)
+            quiet = self._settings.doze and self._analysis.is_quiet and not eager
+            (self._outlets.quiet.set if quiet else self._outlets.quiet.clear)()
             self.pace.spend(1000 * (self._outlets.clock() - began_s))
 
     def _analyse(self, frame: Frame, analysis: Analysis) -> None:
@@ -109,6 +117,7 @@ class Agent:
 
     def _finish(self) -> None:
         analysis, self._analysis = self._analysis, None
+        self._outlets.quiet.clear()
         if analysis:
             analysis.end()
             self._commit(analysis, self._uncommitted[-1][0])

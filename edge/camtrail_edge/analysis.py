@@ -31,6 +31,8 @@ from camtrail_wire.setups import Setup
 PICTURE_SIDE = 1280  # crops are cut from a picture no larger than this
 MOST_ZOOM = 1.1
 SWEEP_S = 30.0
+QUIET_MS = 2000
+HURRIED_PACE = 1.3  # in its own size a second
 SUSPECTED, COVERED_SHARE = 0.6, 0.5  # of a sure score, and of a change
 THUMBNAIL_SIDE = 128
 
@@ -62,7 +64,11 @@ class Analysis:
         self._background = Background()
         self.facts = SceneFacts(self._grey.size(first)[::-1], setup.doors)
         self._tracker = Tracker()
-        self._sweep_ms = first.time_ms
+        self._sweep_ms = self._lively_ms = first.time_ms
+        self.is_quiet = False
+        """Nothing has needed following for a while."""
+        self.is_hurried = False
+        """A runner or a door needs more frames than walkers do."""
         self._before: Picture = np.zeros((0, 0), np.uint8)
 
     def suits(self, frame: Frame, setup: Setup) -> bool:
@@ -106,10 +112,19 @@ class Analysis:
         sure_score = self._models.detector.manifest.sure_score
         describe = self._models.embedder.describe
         seen = Sightings(frame.time_ms, frame.number, found, sure_score, moving, picture, describe)
-        return self._tracker.update(seen)
+        confirmed = self._tracker.update(seen)
+        self._set_pace(frame.time_ms)
+        return confirmed
 
     def end(self) -> None:
         self._tracker.end_all()
+
+    def _set_pace(self, time_ms: int) -> None:
+        tracks, doors = self._tracker.tracks, bool(self._setup.doors)
+        if doors or not all(track.resting for track in tracks):
+            self._lively_ms = time_ms
+        self.is_quiet = time_ms - self._lively_ms >= QUIET_MS
+        self.is_hurried = doors or any(t.dashing and t.filter.pace > HURRIED_PACE for t in tracks)
 
     def _picture(self, frame: Frame) -> Picture:
         return blacked_out(self._colour.of(frame), self._setup.masks)

@@ -103,9 +103,13 @@ class Box(ExitStack):
         """Follow a live camera until `stop` is set."""
         self._await_setup(name, stop)
         (self._folder / "views").mkdir(mode=0o700, exist_ok=True)
+        quiet = threading.Event()
+
+        def is_quiet() -> bool:
+            return quiet.is_set() and not self._answers.is_viewed(name)
 
         def frames() -> Iterator[Frame | None]:
-            for frame in camera.frames(stop, Feed(self._ring, name)):
+            for frame in camera.frames(stop, Feed(self._ring, name), is_quiet):
                 if frame:
                     self._answers.offer(name, frame, frame.time_ms + self.store.clock_offset_ms)
                 yield frame
@@ -120,6 +124,7 @@ class Box(ExitStack):
                 source="camera",
                 view_file=self._folder / "views" / f"{name}.view",
                 clock=time.monotonic,
+                quiet=quiet,
             )
             return Agent(models, settings, outlets)
 
@@ -171,7 +176,8 @@ class Box(ExitStack):
             setup=partial(self.uplink.setup, file.camera),
             source="played" if paced else "recording",
         )
-        with closing(recording.frames(file.start_ms, file.frames_done, timeline)) as decoded:
+        decoded = recording.frames(file.start_ms, file.frames_done, timeline, outlets.quiet.is_set)
+        with closing(decoded):
             Agent(models, settings, outlets).run(frames())
         self._answers.withdraw(file.camera)
         if not stop.is_set():

@@ -1,5 +1,6 @@
 """Which frames to analyse: as many as were asked for, or as many as the box has time for."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -29,15 +30,17 @@ class Pace:
     """For one footage. Time that `spend` is told of is made up for by passing over frames."""
 
     def __init__(self, time_ms: int, number: int) -> None:
-        self._due_ms = self._free_ms = float(time_ms)
+        self._turn_ms, self._free_ms = -math.inf, float(time_ms)
         self._now = _Tally(time_ms, number, 0.0, 0)
         self._window = deque([self._now])
 
     def admits(self, time_ms: int, number: int, rate_hz: float) -> bool:
         """`number` also counts the frames that were dropped before they got here."""
-        admitted = time_ms >= max(self._due_ms, self._free_ms) - ROUNDING_MS
+        step_ms = 1000 / rate_hz
+        admitted = time_ms >= max(self._turn_ms + step_ms, self._free_ms) - ROUNDING_MS
         if admitted:
-            self._due_ms = max(self._due_ms + 1000 / rate_hz, time_ms)
+            late = time_ms >= self._turn_ms + 2 * step_ms
+            self._turn_ms = time_ms if late else self._turn_ms + step_ms
         before = self._now
         wanted = before.wanted + rate_hz * (time_ms - before.time_ms) / 1000
         self._now = _Tally(time_ms, number, wanted, before.analysed + admitted)

@@ -12,6 +12,8 @@ class AnalysisSettings(Table):
     """Frames analysed each second. More follows fast movers better; CPU grows in step."""
     detector_side: int = Field(default=512, ge=128, le=1920)
     """The frame's long side for the detector. More finds smaller people, at more CPU."""
+    doze: bool = True
+    """Decode only key frames while nothing moves. It may miss what comes and goes between two."""
 
 
 class VideoSettings(Table):

@@ -64,7 +64,7 @@ class Vigil:
                 self._framed_s = now_s
                 if now_s >= self._report_s:
                     self._report_s = now_s + REPORT_S
-                    self._report_watched(agent, now_s - frame.time_ms / 1000)
+                    self._report_watched(agent, now_s - frame.time_ms / 1000 - frame.behind_s)
             elif self._trouble() or now_s - self._framed_s >= SILENT_S:
                 self._report(CameraHealth(False, self._trouble()))
 

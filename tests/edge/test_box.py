@@ -29,7 +29,7 @@ class Steady:
     def __init__(self, picture):
         self.picture, self.count = picture, 0
 
-    def frames(self, stop, _sink):
+    def frames(self, stop, *_):
         while not stop.wait(0.1):
             self.count += 1
             yield Frame("film", self.count, monotonic_ms(), self.picture)

@@ -16,15 +16,21 @@ from camtrail_wire.requests import Clip, Request, Snapshot, Spans
 from camtrail_wire.setups import Setup
 
 STALE_S = 10.0
+VIEWED_S = 10.0
 
 
 class Answers:
     def __init__(self, ring: Ring, setup: Callable[[str], Setup]) -> None:
         self._ring, self._setup = ring, setup
         self._newest: dict[str, tuple[Frame, int, float]] = {}
+        self._viewed_until_s: dict[str, float] = {}
 
     def offer(self, camera: str, frame: Frame, utc_ms: int) -> None:
         self._newest[camera] = frame, utc_ms, time.monotonic()
+
+    def is_viewed(self, camera: str) -> bool:
+        """Whether somebody has just asked for its picture, and will want a fresh one."""
+        return time.monotonic() < self._viewed_until_s.get(camera, 0)
 
     def withdraw(self, camera: str) -> None:
         self._newest.pop(camera, None)
@@ -42,6 +48,7 @@ class Answers:
         newest = self._newest.get(camera)
         if newest is None or time.monotonic() - newest[2] > STALE_S:
             raise CamtrailError(f"Its box is connected, but {camera} sends no picture.")
+        self._viewed_until_s[camera] = time.monotonic() + VIEWED_S
         picture = View(long_side, "bgr24").of(newest[0])
         return msgpack.encode((newest[1], jpeg(blacked_out(picture, self._setup(camera).masks))))
 

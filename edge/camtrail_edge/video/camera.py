@@ -1,13 +1,12 @@
 """Live cameras: RTSP streams and V4L2 devices."""
 
 import logging
-import queue
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 
 import av
 from av.container import InputContainer
@@ -16,8 +15,10 @@ from camtrail_edge.video.address import Address
 from camtrail_edge.video.arrivals import Arrivals
 from camtrail_edge.video.clocks import ArrivalClock
 from camtrail_edge.video.decoding import decode, pixel_aspect
+from camtrail_edge.video.dozing import Dozer
 from camtrail_edge.video.frame import Frame
 from camtrail_edge.video.tap import Sink, Tap
+from camtrail_edge.video.waiting import WaitingFrames
 from camtrail_models.video.files import video_stream
 from camtrail_wire.errors import CamtrailError
 
@@ -25,8 +26,7 @@ log = logging.getLogger(__name__)
 
 SILENCE_S = 8.0
 LONGEST_RETRY_S = 30.0
-WAITING_FRAMES = 8
-WAITING_PIXELS = 4_000_000  # two frames of 1080p, since each takes 3 MB
+CATCH_UP_S = 0.1  # frames that were held come all at once, so each may wait for room
 
 
 class Camera:
@@ -35,8 +35,10 @@ class Camera:
     def __init__(self, address: Address) -> None:
         self.address = address
         self._connected: InputContainer | None = None
-        self._waiting: queue.Queue[Frame] = queue.Queue(WAITING_FRAMES)
+        self._waiting = WaitingFrames()
         self._time_ms = 0
+        self._is_quiet: Callable[[], bool] = bool
+        self._held_s = 0.0  # when a packet last came that the decoder kept for later
         self.trouble = ""
         """Why it gives no frames, if that is known."""
 
@@ -64,18 +66,18 @@ class Camera:
             raise
         self._connected = container
 
-    def frames(self, stop: threading.Event, sink: Sink | None = None) -> Iterator[Frame | None]:
-        """Frames until `stop` is set, and None for each second that brings none.
+    def frames(self, stop: threading.Event, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool) -> Iterator[Frame | None]:
+        """Frames until `stop` is set, and None for each second in which the camera is silent.
 
-        `sink` is given every packet, even of frames that analysis has no time for.
+        `sink` is given every packet, even of frames that analysis has no time for. While
+        `is_quiet`, frames may come a few seconds late, and stand-ins in their place.
         """
+        self._is_quiet = is_quiet
         reader = threading.Thread(target=self._keep_reading, args=(stop, sink), daemon=True)
         reader.start()
         while not stop.is_set():
-            try:
-                yield self._waiting.get(timeout=1)
-            except queue.Empty:
-                yield None
+            if (frame := self._waiting.get(1)) or time.monotonic() - self._held_s > 1:
+                yield frame
         reader.join(1)
 
     def _keep_reading(self, stop: threading.Event, sink: Sink | None) -> None:
@@ -118,20 +120,22 @@ class Camera:
             raise CamtrailError(f"Lost {self.address.shown}: it ended the stream.")
 
     def _decode(self, arrivals: Arrivals, stream: av.VideoStream, sink: Sink | None) -> None:
-        footage, clock = secrets.token_hex(12), ArrivalClock()
-        with closing(Tap(stream, sink)) as tap:
-            timed = decode(arrivals.in_time(tap.enter), stream, lambda _: None)
-            for count, (decoded, media_s) in enumerate(timed, 1):
-                time_ms = round(1000 * clock.tick(media_s, arrivals.arrival_s))
+        footage, clock, dozer = secrets.token_hex(12), ArrivalClock(), Dozer(stream, self._is_quiet)
+
+        def enter(packet: "av.Packet[av.VideoStream]") -> None:
+            tap.enter(packet)
+            if dozer.held:
+                self._held_s = time.monotonic()
+
+        with closing(Tap(stream, sink, dozer.held)) as tap:
+            timed = decode(arrivals.in_time(enter), stream, dozer)
+            for count, (shown, media_s) in enumerate(timed, 1):
+                time_ms = round(1000 * clock.tick(media_s, arrivals.arrival_s - shown.behind_s))
                 self._time_ms = max(self._time_ms + 1, time_ms)
-                pixels = self._waiting.qsize() * decoded.width * decoded.height
-                if self._waiting.full() or pixels > WAITING_PIXELS:
-                    with suppress(queue.Empty):
-                        self._waiting.get_nowait()
-                number, aspect = count + arrivals.skipped, pixel_aspect(stream)
-                frame = Frame(footage, number, self._time_ms, decoded, aspect)
-                tap.leave(frame)
-                self._waiting.put(frame)
+                about = shown.picture, pixel_aspect(stream), shown.stands_in, shown.behind_s
+                frame = Frame(footage, count + arrivals.skipped, self._time_ms, *about)
+                tap.leave(frame, shown.opaque)
+                self._waiting.put(frame, CATCH_UP_S if shown.behind_s else 0)
                 self.trouble = ""
 
 

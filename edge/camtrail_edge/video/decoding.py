@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import av
 
 from camtrail_edge.video.clocks import MediaClock
+from camtrail_edge.video.dozing import Dozer, Packet, Shown
 
 
 def pixel_aspect(stream: av.VideoStream) -> float:
@@ -13,23 +14,28 @@ def pixel_aspect(stream: av.VideoStream) -> float:
 
 
 def decode(
-    packets: Iterable["av.Packet[av.VideoStream]"],
+    packets: Iterable[Packet],
     stream: av.VideoStream,
-    on_damage: Callable[[float], None],
-    on_packet: Callable[["av.Packet[av.VideoStream]"], object] = bool,
-) -> Iterator[tuple[av.VideoFrame, float]]:
+    dozer: Dozer,
+    on_damage: Callable[[float], object] = float,
+) -> Iterator[tuple[Shown, float]]:
     """Each frame with its time in seconds. `on_damage` hears when something was unreadable."""
     clock = MediaClock(1 / float(stream.guessed_rate or stream.average_rate or 25))
     time_s = 0.0
-    for packet in packets:
-        on_packet(packet)
-        try:
-            frames = packet.decode()
-        except av.FFmpegError:
+    for shown in _to_the_end(packets, dozer):
+        if shown:
+            time_s = clock.tick(shown.stamp_s)
+        if shown is None or shown.picture.is_corrupt:
             on_damage(time_s)
-            continue
-        for frame in frames:
-            time_s = clock.tick(None if frame.pts is None else frame.time)
-            if frame.is_corrupt:
-                on_damage(time_s)
-            yield frame, time_s
+        if shown:
+            yield shown, time_s
+
+
+def _to_the_end(packets: Iterable[Packet], dozer: Dozer) -> Iterator[Shown | None]:
+    try:
+        for packet in packets:
+            yield from dozer.take(packet)
+    except av.FFmpegError:
+        yield from dozer.wake()
+        raise
+    yield from dozer.wake()

@@ -17,6 +17,10 @@ class Frame:
     decoded: av.VideoFrame
     pixel_aspect: float = 1.0
     """Width over height of a stored pixel. Many recorders squeeze the picture."""
+    stands_in: bool = False
+    """It was not decoded, and `decoded` is a key frame close by in which all is the same."""
+    behind_s: float = 0.0
+    """How long it was held back, until that was known or ruled out."""
 
     @property
     def quarter_turns(self) -> int:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Self
 import av
 
 from camtrail_edge.video.decoding import decode, pixel_aspect
+from camtrail_edge.video.dozing import Dozer
 from camtrail_edge.video.frame import Frame
 from camtrail_edge.video.tap import Sink, Tap
 from camtrail_models.video.files import fingerprint, open_video, video_stream
@@ -32,7 +33,7 @@ class Recording:
         try:
             with open_video(path) as container:
                 stream = video_stream(container, str(path))
-                frames = decode(container.demux(stream), stream, lambda _: None)
+                frames = decode(container.demux(stream), stream, Dozer(stream))
                 if next(frames, None) is None:
                     raise CamtrailError(f"{path} holds no frame that can be decoded.")
                 # A Dahua file's length goes by the recorder's clock, which may have gone back.
@@ -51,7 +52,7 @@ class Recording:
             ) from error
 
     def frames(
-        self, start_ms: int, after: int = 0, sink: Sink | None = None
+        self, start_ms: int, after: int = 0, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool
     ) -> Generator[Frame, None, None]:
         """The frames that follow number `after`. Earlier ones are decoded, to count them."""
         damaged_s: list[float] = []
@@ -59,14 +60,15 @@ class Recording:
         try:
             with open_video(self.path) as container:
                 stream = video_stream(container, str(self.path))
-                aspect = pixel_aspect(stream)
-                with closing(Tap(stream, sink)) as tap:
-                    packets = container.demux(stream)
-                    timed = enumerate(decode(packets, stream, damaged_s.append, tap.enter), 1)
-                    for number, (decoded, time_s) in timed:
+                aspect, dozer = pixel_aspect(stream), Dozer(stream, is_quiet)
+                with closing(Tap(stream, sink, dozer.held)) as tap:
+                    packets = map(tap.enter, container.demux(stream))
+                    timed = decode(packets, stream, dozer, damaged_s.append)
+                    for number, (shown, time_s) in enumerate(timed, 1):
                         time_ms = max(time_ms + 1, start_ms + round(1000 * time_s))
-                        frame = Frame(self.fingerprint, number, time_ms, decoded, aspect)
-                        tap.leave(frame)
+                        about = shown.picture, aspect, shown.stands_in
+                        frame = Frame(self.fingerprint, number, time_ms, *about)
+                        tap.leave(frame, shown.opaque)
                         if number > after:
                             yield frame
         except (av.InvalidDataError, av.EOFError):

@@ -1,6 +1,7 @@
 """Pairing each compressed packet with the frame that it became, and so with its true time."""
 
 from collections import deque
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -29,21 +30,25 @@ class _Ticket:
 
 
 class Tap:
-    def __init__(self, stream: av.VideoStream, sink: Sink | None) -> None:
+    def __init__(self, stream: av.VideoStream, sink: Sink | None, held: Sized) -> None:
+        """`held` has the packets that the decoder is keeping for later."""
+        self._held = held
         self._codec, self._sink = stream.codec_context, sink
         self._codec.copy_opaque = sink is not None
         self._fourcc = self._codec.codec_tag
         self._waiting: deque[tuple[av.Packet[av.VideoStream], _Ticket]] = deque()
 
-    def enter(self, packet: "av.Packet[av.VideoStream]") -> None:
+    def enter(self, packet: "av.Packet[av.VideoStream]") -> "av.Packet[av.VideoStream]":
         """Call this before `packet` is decoded."""
         if self._sink is not None and packet.size:
             packet.opaque = ticket = _Ticket()
             self._waiting.append((packet, ticket))
-            self._hand_on(MOST_REORDERED)
+            self._hand_on(MOST_REORDERED + len(self._held))
+        return packet
 
-    def leave(self, frame: Frame) -> None:
-        ticket, codec, decoded = frame.decoded.opaque, self._codec, frame.decoded
+    def leave(self, frame: Frame, ticket: object) -> None:
+        """`ticket` is the `opaque` of the packet that became `frame`."""
+        codec, decoded = self._codec, frame.decoded
         if isinstance(ticket, _Ticket):
             ticket.time_ms = frame.time_ms
             ticket.format = Format(
@@ -51,7 +56,7 @@ class Tap:
                 *(decoded.format.name, frame.pixel_aspect, frame.quarter_turns),
                 *(self._fourcc, codec.bits_per_coded_sample),
             )
-            self._hand_on(MOST_REORDERED)
+            self._hand_on(MOST_REORDERED + len(self._held))
 
     def close(self) -> None:
         self._hand_on(0)

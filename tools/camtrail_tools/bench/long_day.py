@@ -46,11 +46,11 @@ class LongDay(Camera):
         busy = [(200 * at, picture) for at, picture in enumerate(passing)] + quiet[PASSING_S:]
         self._quiet, self._busy = _filmed(folder / "a.mkv", quiet), _filmed(folder / "b.mkv", busy)
 
-    def frames(self, stop: threading.Event, sink: Sink | None = None) -> Iterator[Frame]:
+    def frames(self, stop: threading.Event, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool) -> Iterator[Frame]:
         numbers, zero_ms = itertools.count(1), monotonic_ms()
         for minute in range(self._minutes):
             film = self._busy if minute % PASSER_EVERY_MINUTES == 1 else self._quiet
-            for frame in film.frames(zero_ms + minute * MINUTE_MS, 0, sink):
+            for frame in film.frames(zero_ms + minute * MINUTE_MS, 0, sink, is_quiet):
                 yield replace(frame, footage="long day", number=next(numbers))
             self._on_minute(minute + 1)
 
