@@ -61,7 +61,9 @@ def detect_in(detector: Detector, picture: Picture, regions: list[Region]) -> De
     return _put_back(detector.detect(canvas, 1), places, sources, picture.shape[1::-1])
 
 
-def _put_back(found: Detections, places: Floats, sources: Floats, size: tuple[int, ...]) -> Detections:
+def _put_back(
+    found: Detections, places: Floats, sources: Floats, size: tuple[int, ...]
+) -> Detections:
     centres = (found.boxes[:, None, :2] + found.boxes[:, None, 2:]) / 2
     rows, tiles = np.nonzero(((places[:, :2] <= centres) & (centres < places[:, 2:])).all(axis=2))
     corners, place, source = (

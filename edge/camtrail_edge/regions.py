@@ -56,7 +56,9 @@ def plan_regions(known: Floats, blobs: Floats, size: tuple[int, int], zoom: floa
     blob_zooms = ((shared > 0) * zooms).max(axis=1, initial=0)
     strays = blob_zooms == 0
     beyond = ~strays & (shared.max(axis=1, initial=0) < 0.9 * areas(blobs))
-    near = zip([*known.tolist(), *blobs[beyond].tolist()], [*zooms, *blob_zooms[beyond]], strict=True)
+    near = zip(
+        [*known.tolist(), *blobs[beyond].tolist()], [*zooms, *blob_zooms[beyond]], strict=True
+    )
     wanted = [_around(box, float(own), KNOWN_MARGIN, size) for box, own in near]
     wanted += [_around(box, zoom, 0, size) for box in _clumps(blobs[strays], size, zoom)]
     whole = Region(0, 0, *size, zoom)

@@ -10,7 +10,7 @@ import numpy as np
 
 from camtrail_models.arrays import Floats, Integers, Mask, Picture
 from camtrail_models.grid import STRIDES, cells
-from camtrail_models.manifest import BUNDLED_DETECTOR, DetectorManifest
+from camtrail_models.manifest import BUNDLED_DETECTOR, DetectorManifest, Device
 from camtrail_models.session import Session
 from camtrail_wire.kinds import KINDS
 from camtrail_wire.toml_files import read_toml
@@ -50,9 +50,9 @@ class Detections:
 
 
 class Detector:
-    def __init__(self, manifest_path: Path = BUNDLED_DETECTOR) -> None:
+    def __init__(self, manifest_path: Path = BUNDLED_DETECTOR, device: Device = "cpu") -> None:
         self.manifest = read_toml(manifest_path, DetectorManifest)
-        self._session = Session(self.manifest, manifest_path)
+        self._session = Session(self.manifest, manifest_path, device)
         self.file = self._session.file
         setup = self._session.digest + self.manifest.model_dump_json(exclude={"file", "sha256"})
         self.name = hashlib.sha256(setup.encode()).hexdigest()[:16]

@@ -27,6 +27,9 @@ def file_digest(file: Path) -> str:
         raise CamtrailError(f"Cannot read the model {file}: {error.strerror}.") from error
 
 
+Device = Literal["cpu", "openvino", "cuda"]
+
+
 class Manifest(Table):
     file: Path
     """The ONNX file, relative to the manifest."""

@@ -7,16 +7,21 @@ import numpy as np
 import onnxruntime
 
 from camtrail_models.arrays import Floats, Picture
-from camtrail_models.manifest import Manifest, file_digest
+from camtrail_models.manifest import Device, Manifest, file_digest
 from camtrail_wire.errors import CamtrailError
 
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
+_PROVIDERS = {  # and the build of onnxruntime that has each
+    "cpu": ("CPUExecutionProvider", "onnxruntime"),
+    "openvino": ("OpenVINOExecutionProvider", "onnxruntime-openvino"),
+    "cuda": ("CUDAExecutionProvider", "onnxruntime-gpu"),
+}
 
 
 class Session:
     """Runs on the calling thread, which costs least. It is cameras that run side by side."""
 
-    def __init__(self, manifest: Manifest, manifest_path: Path) -> None:
+    def __init__(self, manifest: Manifest, manifest_path: Path, device: Device) -> None:
         self.file = manifest_path.parent / manifest.file
         self._manifest_path = manifest_path
         self._swap_colours = manifest.colour_order == "rgb"
@@ -28,15 +33,21 @@ class Session:
         self.digest = file_digest(self.file)
         if manifest.sha256 not in (None, self.digest):
             raise self.misfit("its content is not what `sha256` pins")
+        provider, package = _PROVIDERS[device]
+        lacking = (
+            f'`inference = "{device}"` needs {package} in place of onnxruntime, and its driver.'
+        )
+        if provider not in onnxruntime.get_available_providers():
+            raise CamtrailError(lacking)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(
-                self.file, options, ["CPUExecutionProvider"]
-            )
+            self._session = onnxruntime.InferenceSession(self.file, options, [provider])
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise CamtrailError(f"{self.file} is not a usable ONNX model: {error}") from error
+        if provider not in self._session.get_providers():  # it has fallen back to the CPU
+            raise CamtrailError(lacking)
         inputs = self._session.get_inputs()
         if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in _INPUT_TYPES:
             raise self.misfit("it must take one float tensor of batch, 3, height and width")

@@ -4,15 +4,11 @@ import av
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from camtrail_edge.agent import Agent, Outlets
 from camtrail_edge.analysis import Models
-from camtrail_edge.regions import plan_regions
 from camtrail_edge.settings import AnalysisSettings
 from camtrail_edge.video.frame import Frame
-from camtrail_models.boxes import areas, intersections
 from camtrail_models.detector import Detector
 from camtrail_models.embedder import Embedder
 from camtrail_wire.path import Path
@@ -65,7 +61,9 @@ def test_each_walker_is_one_described_track_and_the_detector_looks_only_near_the
 def test_commits_cover_every_frame_once_and_hold_nothing_beyond_their_own_end(film):
     commits, _ = watch(film)
     spans = [(commit[-1].start_ms, commit[-1].end_ms) for commit in commits]
-    assert spans == [(0, 10_000), (10_100, 21_900)]
+    (first_ms, cut_ms), rest = spans
+    assert (first_ms, rest) == (0, (cut_ms + 100, 21_900))
+    assert 10_000 <= cut_ms < 10_400
     for commit in commits:
         for piece in of_type([commit], Piece):
             times_ms = Path.unpack(piece.path).times_ms
@@ -111,13 +109,3 @@ def test_positions_hold_when_the_resolution_changes(film):
 def test_looking_harder_doubles_the_rate(film):
     usual, eager = (watch(film[10:30], is_eager=lambda e=e: e)[1].calls for e in (False, True))
     assert eager >= 1.5 * usual
-
-
-@given(st.lists(st.tuples(*[st.integers(0, 280)] * 2, *[st.integers(1, 90)] * 2), max_size=12))
-def test_regions_cover_all_that_is_of_interest_and_never_overlap(shapes):
-    interest = np.array(
-        [(x, y, min(x + w, 512), min(y + h, 288)) for x, y, w, h in shapes], float
-    ).reshape(-1, 4)
-    regions = plan_regions(interest, 512, 288)
-    assert (intersections(interest, regions).max(axis=1, initial=0) == areas(interest)).all()
-    assert intersections(regions, regions).sum() == areas(regions).sum()

@@ -48,7 +48,7 @@ def watch(models, monkeypatch):
         outlets = Outlets(seen.commits.append, clock=lambda: seen.now_s)
         vigil = Vigil(
             "hall",
-            lambda: Agent(models, AnalysisSettings(), outlets),
+            lambda: Agent(models, AnalysisSettings(rate_hz=5), outlets),
             lambda: "It is unplugged." if int(seen.now_s) in dark else "",
             lambda health: seen.reports.update({int(seen.now_s): health}),
             outlets.clock,

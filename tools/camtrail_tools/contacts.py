@@ -19,6 +19,8 @@ def central_of(site: Site) -> Central:
     return Central(edge.central, parse_key(edge.central_key, "`central_key`"))
 
 
-def camera_of(settings: CameraSettings) -> Camera:
+def camera_of(site: Site, settings: CameraSettings) -> Camera:
     password = settings.password.get_secret_value() if settings.password else None
-    return Camera(Address.parse(settings.source.get_secret_value(), password))
+    return Camera(
+        Address.parse(settings.source.get_secret_value(), password), site.settings.hardware.decoder
+    )

@@ -32,7 +32,7 @@ def index(
     names = one_each(cameras, len(videos), "--camera")
     starts_ms = one_each([parse_time(text) for text in starts or []], len(videos), "--start")
     models = Models(site.detector, site.embedder)
-    recordings = [Recording.open(path) for path in videos]
+    recordings = [Recording.open(path, site.settings.hardware.decoder) for path in videos]
     inputs = [
         Input(each.path, each.fingerprint, each.duration_s, name, start_ms)
         for each, name, start_ms in zip(recordings, names, starts_ms, strict=True)

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr
 from camtrail_central.notices.settings import NoticeSettings
 from camtrail_central.settings import CentralSettings
 from camtrail_edge.settings import AnalysisSettings, EdgeSettings, VideoSettings
+from camtrail_models.manifest import Device
 from camtrail_wire.toml_files import Table
 
 
@@ -15,6 +16,13 @@ class ModelSettings(Table):
     """The manifest of your own detector, relative to the site."""
     embedder: Path | None = None
     """The manifest of your own embedder. Central needs a copy of each that a box runs."""
+
+
+class HardwareSettings(Table):
+    inference: Device = "cpu"
+    """What runs the models."""
+    decoder: str | None = None
+    """FFmpeg's name for a device that decodes video, such as "cuda"."""
 
 
 class CameraSettings(Table):
@@ -35,6 +43,7 @@ class ClusterSettings(Table):
 
 class Settings(Table):
     models: ModelSettings = ModelSettings()
+    hardware: HardwareSettings = HardwareSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     central: CentralSettings = CentralSettings()
     notices: NoticeSettings = NoticeSettings()

@@ -37,11 +37,16 @@ def run_site(
     models, settings = Models(site.detector, site.embedder), site.settings.analysis
     named = list(zip(sources, one_each(names, len(sources), "--camera"), strict=True))
     cameras = (
-        _from_sources([each for each in named if is_live(each[0])])
+        _from_sources(site, [each for each in named if is_live(each[0])])
         if sources
         else _from_settings(site)
     )
-    files = [(Recording.open(Path(source)), name) for source, name in named if not is_live(source)]
+    decoder = site.settings.hardware.decoder
+    files = [
+        (Recording.open(Path(source), decoder), name)
+        for source, name in named
+        if not is_live(source)
+    ]
     inputs = [Input(each.path, each.fingerprint, each.duration_s, name) for each, name in files]
     file_cameras = {file.camera for file in plan(inputs, known(site), utc_ms())}
     if both := file_cameras & cameras.keys():
@@ -99,13 +104,13 @@ def _from_settings(site: Site) -> dict[str, Camera]:
     cameras = {}
     for name, each in site.settings.cameras.items():
         try:
-            cameras[camera_name(name)] = camera_of(each)
+            cameras[camera_name(name)] = camera_of(site, each)
         except CamtrailError as error:
             raise CamtrailError(f"In {site.settings_file}, camera {name!r}: {error}") from None
     return cameras
 
 
-def _from_sources(sources: list[tuple[str, str | None]]) -> dict[str, Camera]:
+def _from_sources(site: Site, sources: list[tuple[str, str | None]]) -> dict[str, Camera]:
     cameras = {}
     for source, given in sources:
         address = Address.parse(source)
@@ -113,7 +118,7 @@ def _from_sources(sources: list[tuple[str, str | None]]) -> dict[str, Camera]:
         name = camera_name(default if given is None else given)
         if name in cameras:
             raise CamtrailError(f"Two sources would be camera {name!r}. Give each a --camera.")
-        cameras[name] = Camera(address)
+        cameras[name] = Camera(address, site.settings.hardware.decoder)
     return cameras
 
 

@@ -63,7 +63,9 @@ class BoxFilter:
             variance += step_s * (2 * covariance + step_s * (speed_variance + push / 3))
             variance += (drift * size) ** 2 * step_s
             covariance += step_s * (speed_variance + push / 2)
-            axes.append((value + speed * step_s, speed, variance, speed_variance + push, covariance))
+            axes.append(
+                (value + speed * step_s, speed, variance, speed_variance + push, covariance)
+            )
         self._set(axes)
 
     def steer(self, velocity: Sequence[float]) -> None:
@@ -100,7 +102,9 @@ class BoxFilter:
             gain, speed_gain = variance / total, covariance / total
             value, speed = value + gain * error, speed + speed_gain * error
             speed_variance -= speed_gain * covariance
-            axes.append((value, speed, variance * (1 - gain), speed_variance, covariance * (1 - gain)))
+            axes.append(
+                (value, speed, variance * (1 - gain), speed_variance, covariance * (1 - gain))
+            )
         self._set(axes)
 
 

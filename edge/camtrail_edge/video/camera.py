@@ -19,7 +19,7 @@ from camtrail_edge.video.dozing import Dozer
 from camtrail_edge.video.frame import Frame
 from camtrail_edge.video.tap import Sink, Tap
 from camtrail_edge.video.waiting import WaitingFrames
-from camtrail_models.video.files import video_stream
+from camtrail_models.video.files import hardware_decoder, video_stream
 from camtrail_wire.errors import CamtrailError
 
 log = logging.getLogger(__name__)
@@ -32,8 +32,8 @@ CATCH_UP_S = 0.1  # frames that were held come all at once, so each may wait for
 class Camera:
     """Reads on one thread and decodes on another, so a slow box drops frames and is not late."""
 
-    def __init__(self, address: Address) -> None:
-        self.address = address
+    def __init__(self, address: Address, decoder: str | None = None) -> None:
+        self.address, self._hardware = address, hardware_decoder(decoder)
         self._connected: InputContainer | None = None
         self._waiting = WaitingFrames()
         self._time_ms = 0
@@ -53,6 +53,7 @@ class Camera:
                     self.address.secret,
                     container_options={"rtsp_transport": "tcp", "allowed_media_types": "video"},
                     timeout=SILENCE_S,
+                    hwaccel=self._hardware,
                 )
         except av.FFmpegError as error:
             # RTSP reports a handshake that timed out as invalid data.
@@ -66,7 +67,9 @@ class Camera:
             raise
         self._connected = container
 
-    def frames(self, stop: threading.Event, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool) -> Iterator[Frame | None]:
+    def frames(
+        self, stop: threading.Event, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool
+    ) -> Iterator[Frame | None]:
         """Frames until `stop` is set, and None for each second in which the camera is silent.
 
         `sink` is given every packet, even of frames that analysis has no time for. While

@@ -113,7 +113,9 @@ class Dozer:
             self._keys.forget()
 
     def _stand_ins(self, key: av.VideoFrame) -> Iterator[Shown]:
-        for stamp, opaque in sorted(((p.pts or 0, p.opaque) for p in self.held), key=lambda p: p[0]):
+        for stamp, opaque in sorted(
+            ((p.pts or 0, p.opaque) for p in self.held), key=lambda p: p[0]
+        ):
             yield Shown(key, stamp * self._tick_s, opaque, True, self._behind_s(stamp, key.pts))
         self.held.clear()
 

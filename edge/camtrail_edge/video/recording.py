@@ -14,7 +14,7 @@ from camtrail_edge.video.decoding import decode, pixel_aspect
 from camtrail_edge.video.dozing import Dozer
 from camtrail_edge.video.frame import Frame
 from camtrail_edge.video.tap import Sink, Tap
-from camtrail_models.video.files import fingerprint, open_video, video_stream
+from camtrail_models.video.files import fingerprint, hardware_decoder, open_video, video_stream
 from camtrail_wire.errors import CamtrailError
 
 log = logging.getLogger(__name__)
@@ -25,40 +25,46 @@ class Recording:
     path: Path
     fingerprint: str
     duration_s: float
+    decoder: str | None = None
+    """The hardware that decodes it, if any."""
 
     @classmethod
-    def open(cls, path: Path) -> Self:
+    def open(cls, path: Path, decoder: str | None = None) -> Self:
         """Check that `path` holds video, and find out how much."""
         mark = fingerprint(path)
         try:
-            with open_video(path) as container:
+            with open_video(path, hardware_decoder(decoder)) as container:
                 stream = video_stream(container, str(path))
                 frames = decode(container.demux(stream), stream, Dozer(stream))
                 if next(frames, None) is None:
                     raise CamtrailError(f"{path} holds no frame that can be decoded.")
                 # A Dahua file's length goes by the recorder's clock, which may have gone back.
                 if stream.duration and stream.duration > 0 and stream.time_base:
-                    return cls(path, mark, float(stream.duration * stream.time_base))
+                    return cls(path, mark, float(stream.duration * stream.time_base), decoder)
                 if container.duration and container.duration > 0:
-                    return cls(path, mark, container.duration / av.time_base)
+                    return cls(path, mark, container.duration / av.time_base, decoder)
                 packets = sum(1 for _ in container.demux(stream))
                 still = container.format.name.endswith("_pipe") and packets < 2
                 if still:
                     raise CamtrailError(f"{path} is a single picture, not a video.")
-                return cls(path, mark, packets / float(stream.guessed_rate or 25))
+                return cls(path, mark, packets / float(stream.guessed_rate or 25), decoder)
         except av.FFmpegError as error:
             raise CamtrailError(
                 f"{path} is not a video that can be read ({error.strerror})."
             ) from error
 
     def frames(
-        self, start_ms: int, after: int = 0, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool
+        self,
+        start_ms: int,
+        after: int = 0,
+        sink: Sink | None = None,
+        is_quiet: Callable[[], bool] = bool,
     ) -> Generator[Frame, None, None]:
         """The frames that follow number `after`. Earlier ones are decoded, to count them."""
         damaged_s: list[float] = []
         time_ms, time_s = start_ms - 1, 0.0
         try:
-            with open_video(self.path) as container:
+            with open_video(self.path, hardware_decoder(self.decoder)) as container:
                 stream = video_stream(container, str(self.path))
                 aspect, dozer = pixel_aspect(stream), Dozer(stream, is_quiet)
                 with closing(Tap(stream, sink, dozer.held)) as tap:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from camtrail_wire.errors import CamtrailError
@@ -36,11 +37,26 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()[:24]
 
 
-def open_video(path: Path) -> InputContainer:
+def hardware_decoder(name: str | None) -> HWAccel | None:
+    """Checked here, or a missing device would be blamed on the video."""
+    if name is None:
+        return None
+    try:
+        (hardware := HWAccel(name)).create(av.Codec("h264", "r"))
+    except (av.FFmpegError, NotImplementedError, ValueError) as error:
+        raise CamtrailError(
+            f'`decoder = "{name}"` cannot be used: this machine, or the FFmpeg inside PyAV, has '
+            "no such device for H.264."
+        ) from error
+    return hardware
+
+
+def open_video(path: Path, hardware: HWAccel | None = None) -> InputContainer:
     # A playlist that poses as a video must not reach the network.
     container = av.open(
         f"file:{path.absolute()}",
         container_options={"protocol_whitelist": "file"},
+        hwaccel=hardware,
     )
     if container.format.name in _NOT_VIDEO:
         container.close()

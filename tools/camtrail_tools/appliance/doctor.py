@@ -48,7 +48,7 @@ def examine(folder: Path, snapshots: Path) -> Iterator[Check]:
     cameras = {}
     for name, each in settings.cameras.items():
         try:
-            cameras[camera_name(name)] = camera_of(each)
+            cameras[camera_name(name)] = camera_of(site, each)
         except CamtrailError as error:
             yield Check("camera", "failed", str(error), f"Correct {site.settings_file}.", name)
     if not settings.cameras:

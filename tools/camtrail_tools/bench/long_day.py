@@ -46,7 +46,9 @@ class LongDay(Camera):
         busy = [(200 * at, picture) for at, picture in enumerate(passing)] + quiet[PASSING_S:]
         self._quiet, self._busy = _filmed(folder / "a.mkv", quiet), _filmed(folder / "b.mkv", busy)
 
-    def frames(self, stop: threading.Event, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool) -> Iterator[Frame]:
+    def frames(
+        self, stop: threading.Event, sink: Sink | None = None, is_quiet: Callable[[], bool] = bool
+    ) -> Iterator[Frame]:
         numbers, zero_ms = itertools.count(1), monotonic_ms()
         for minute in range(self._minutes):
             film = self._busy if minute % PASSER_EVERY_MINUTES == 1 else self._quiet

@@ -21,6 +21,7 @@ from camtrail_tools.bench import (
     routes,
     screens,
     storage,
+    streams,
     tracking,
     transits,
     views,
@@ -35,6 +36,8 @@ Suite = Callable[[Bench], Iterator[Row]]
 ON_FOOTAGE: dict[str, Suite] = {
     "tracking": tracking.beside_the_peer,
     "starts": tracking.from_other_starts,
+    "streams": streams.busy,
+    "quiet": streams.quiet,
     "live": live.first_decisions,
     "nlpr": transits.without_pixels,
     "speed": models.speed,
