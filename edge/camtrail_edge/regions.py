@@ -11,7 +11,8 @@ from camtrail_models.boxes import areas, intersections
 # These are in the detector's pixels.
 CLEAR_SIZE = 80  # it finds nothing better for being larger than this
 CROWDED_SIZE = 128
-SMALL_SIZE = 0
+SMALL_SIZE = 56
+MOST_ZOOM = 1.1
 KNOWN_MARGIN = 10
 UNKNOWN_MARGIN = 20  # what moves may be only a part of somebody
 CELL = 8
@@ -51,7 +52,7 @@ def plan_regions(known: Floats, blobs: Floats, size: tuple[int, int], zoom: floa
     sizes = (known[:, 2:] - known[:, :2]).max(axis=1)
     touching = (intersections(known, known) > 0).sum(axis=1) > 1
     wanted_sizes = np.where(touching, CROWDED_SIZE, CLEAR_SIZE)
-    zooms = np.minimum(np.maximum(zoom, np.minimum(1.1, SMALL_SIZE / sizes)), wanted_sizes / sizes)
+    zooms = np.minimum(np.maximum(zoom, np.minimum(MOST_ZOOM, SMALL_SIZE / sizes)), wanted_sizes / sizes)
     shared = intersections(blobs, known)
     blob_zooms = ((shared > 0) * zooms).max(axis=1, initial=0)
     strays = blob_zooms == 0
