@@ -19,7 +19,6 @@ COMMIT_MS = 10_000
 QUIET_COMMIT_MS = 60_000  # an empty scene should not wear the card out
 PROVISIONAL_MS = 1000
 SILENT_SECONDS = 3
-HURRIED = 1.5  # times the usual rate
 DOZING_HZ = 1.0
 
 
@@ -75,7 +74,7 @@ class Agent:
             self.pace, self._show_ms = Pace(frame.time_ms, frame.number), frame.time_ms
         self._uncommitted.append((frame.time_ms, frame.number))
         eager, rate_hz = self._outlets.is_eager(), setup.rate_hz or self._settings.rate_hz
-        rate_hz *= 2 if eager else HURRIED if self._analysis.is_hurried else 1
+        rate_hz *= 2 if eager else self._analysis.haste
         if self.pace.admits(frame.time_ms, frame.number, DOZING_HZ if frame.stands_in else rate_hz):
             self._analyse(frame, self._analysis)
             quiet = self._settings.doze and self._analysis.is_quiet and not eager

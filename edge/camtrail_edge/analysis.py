@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 
 import cv2
 import numpy as np
 
 from camtrail_edge.lookout import Lookout
 from camtrail_edge.mosaic import detect_in
-from camtrail_edge.regions import Region, plan_regions
+from camtrail_edge.regions import MOST_ZOOM, Region, plan_regions
 from camtrail_edge.reporter import THUMBNAIL_QUALITY, Stage
 from camtrail_edge.scene import background
 from camtrail_edge.scene.background import UPHEAVAL_SHARE, Background
@@ -29,9 +30,9 @@ from camtrail_wire.kinds import KINDS, Kind
 from camtrail_wire.setups import Setup
 
 PICTURE_SIDE = 1280  # crops are cut from a picture no larger than this
-MOST_ZOOM = 1.1
 SWEEP_S = 30.0
 QUIET_MS = 2000
+HURRIED, TANGLED, LEISURELY = 1.5, 1.0, 2 / 3
 HURRIED_PACE = 1.3  # in its own size a second
 SUSPECTED, COVERED_SHARE = 0.6, 0.5  # of a sure score, and of a change
 THUMBNAIL_SIDE = 128
@@ -57,7 +58,7 @@ class Analysis:
         self._models, self._setup, self.lookout = models, setup, lookout
         detector_side = setup.detector_side or settings.detector_side
         self._colour = View(max(PICTURE_SIDE, detector_side), "bgr24")
-        self._grey = View(background.LONG_SIDE, "gray")
+        self._grey = View(background.long_side(*self._colour.size(first)), "gray")
         self.stage = Stage(first.footage, first.size, self._colour.size(first))
         self._to_pixels = np.tile(self.stage.picture_size, 2)
         self._zoom = min(MOST_ZOOM, detector_side / max(self.stage.picture_size))
@@ -67,8 +68,8 @@ class Analysis:
         self._sweep_ms = self._lively_ms = first.time_ms
         self.is_quiet = False
         """Nothing has needed following for a while."""
-        self.is_hurried = False
-        """A runner or a door needs more frames than walkers do."""
+        self.haste = 1.0
+        """Times the usual rate: runners and doors need more frames, and lone walkers fewer."""
         self._before: Picture = np.zeros((0, 0), np.uint8)
 
     def suits(self, frame: Frame, setup: Setup) -> bool:
@@ -124,7 +125,14 @@ class Analysis:
         if doors or not all(track.resting for track in tracks):
             self._lively_ms = time_ms
         self.is_quiet = time_ms - self._lively_ms >= QUIET_MS
-        self.is_hurried = doors or any(t.dashing and t.filter.pace > HURRIED_PACE for t in tracks)
+        astir = [track for track in tracks if not track.resting]
+        walking = all(track.is_plain and KINDS[track.kind] == "person" for track in astir)
+        if doors or any(track.dashing and track.filter.pace > HURRIED_PACE for track in astir):
+            self.haste = HURRIED
+        elif any(a.filter.is_passing(b.filter) for a, b in combinations(astir, 2)):
+            self.haste = TANGLED
+        else:
+            self.haste = LEISURELY if astir and walking else 1.0
 
     def _picture(self, frame: Frame) -> Picture:
         return blacked_out(self._colour.of(frame), self._setup.masks)
@@ -155,7 +163,7 @@ class Analysis:
         quality = [cv2.IMWRITE_WEBP_QUALITY, THUMBNAIL_QUALITY]
         return seen, whole, cv2.imencode(".webp", small, quality)[1].tobytes()
 
-    def _regions(self, frame: Frame, expected: Floats, blobs: Floats) -> list[Region]:
+    def _regions(self, frame: Frame, expected: list[Track], blobs: Floats) -> list[Region]:
         """Now and then the whole frame, for what was there before the background was learned."""
         if frame.time_ms < self._sweep_ms:
             return plan_regions(expected, blobs, self.stage.picture_size, self._zoom)

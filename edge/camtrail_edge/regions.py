@@ -5,19 +5,23 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from camtrail_edge.tracking.track import Track
+from camtrail_wire.kinds import KINDS
 from camtrail_models.arrays import Floats
 from camtrail_models.boxes import areas, intersections
 
-# These are in the detector's pixels.
-CLEAR_SIZE = 80  # it finds nothing better for being larger than this
-CROWDED_SIZE = 128
-SMALL_SIZE = 56
-MOST_ZOOM = 1.1
-KNOWN_MARGIN = 10
-UNKNOWN_MARGIN = 20  # what moves may be only a part of somebody
+# Sizes and margins are in the detector's pixels.
+SMALL_SIZE = 56  # below this it begins to miss people
+PLAIN_SIZE = 80  # enough for somebody who walks alone
+HARD_SIZE = 128  # for anybody else: more gains nothing
+TIGHT_MARGIN = 10
+WIDE_MARGIN = 20  # what moves may be only a part of somebody
 CELL = 8
-MOST_REGIONS = 40
-WHOLE_SHARE = 0.9
+MOST_ZOOM = 1.1
+LEAST_STRAY_SHARE = 0.6  # of the full zoom, since a large blob may be a crowd of small people
+EXPLAINED_SHARE = 0.9
+MOST_REGIONS = 120
+WHOLE_SHARE = 0.9  # packing wastes the rest
 
 
 class Region(NamedTuple):
@@ -43,30 +47,49 @@ class Region(NamedTuple):
         )
 
 
-def plan_regions(known: Floats, blobs: Floats, size: tuple[int, int], zoom: float) -> list[Region]:
-    """Regions with room around every box. They may overlap, but never cost more than the whole.
+def plan_regions(
+    tracks: list[Track], blobs: Floats, size: tuple[int, int], zoom: float
+) -> list[Region]:
+    """Regions with room around every track and blob. They never cost more than the whole picture.
 
-    What is `known` is shrunk to the size that the detector needs, and with it the blobs that it
-    touches. Any other blob may be somebody small, and gets the full `zoom`.
+    A track is shown at the size that the detector needs, and with it the blobs that it touches.
+    So near people are shrunk and far ones enlarged, with no model of perspective. A stray blob may
+    be somebody small, and gets the full `zoom`.
     """
-    sizes = (known[:, 2:] - known[:, :2]).max(axis=1)
-    touching = (intersections(known, known) > 0).sum(axis=1) > 1
-    wanted_sizes = np.where(touching, CROWDED_SIZE, CLEAR_SIZE)
-    zooms = np.minimum(np.maximum(zoom, np.minimum(MOST_ZOOM, SMALL_SIZE / sizes)), wanted_sizes / sizes)
-    shared = intersections(blobs, known)
+    whole = Region(0, 0, *size, zoom)
+    boxes = np.reshape([track.filter.box for track in tracks], (-1, 4))
+    alone = (intersections(boxes, boxes) > 0).sum(axis=1) == 1
+    zooms = [_zoom_for(track, bool(a), zoom) for track, a in zip(tracks, alone, strict=True)]
+    shared = intersections(blobs, boxes)
     blob_zooms = ((shared > 0) * zooms).max(axis=1, initial=0)
     strays = blob_zooms == 0
-    beyond = ~strays & (shared.max(axis=1, initial=0) < 0.9 * areas(blobs))
-    near = zip(
-        [*known.tolist(), *blobs[beyond].tolist()], [*zooms, *blob_zooms[beyond]], strict=True
-    )
-    wanted = [_around(box, float(own), KNOWN_MARGIN, size) for box, own in near]
-    wanted += [_around(box, zoom, 0, size) for box in _clumps(blobs[strays], size, zoom)]
-    whole = Region(0, 0, *size, zoom)
-    if len(wanted) > MOST_REGIONS * 3:
+    beyond = ~strays & (shared.max(axis=1, initial=0) < EXPLAINED_SHARE * areas(blobs))
+    wanted = [
+        _around(
+            box,
+            own,
+            TIGHT_MARGIN if track.confirmed and KINDS[track.kind] == "person" else WIDE_MARGIN,
+            size,
+        )
+        for track, box, own in zip(tracks, boxes.tolist(), zooms, strict=True)
+    ]
+    for box, own in zip(blobs[beyond].tolist(), blob_zooms[beyond].tolist(), strict=True):
+        wanted.append(_around(box, own, TIGHT_MARGIN, size))
+    for box in _clumps(blobs[strays], size, zoom):
+        own = min(zoom, max(HARD_SIZE / (box[3] - box[1]), LEAST_STRAY_SHARE * zoom))
+        wanted.append(_around(box, own, 0, size))
+    if len(wanted) > MOST_REGIONS:
         return [whole]
     regions = _merged([region for region in wanted if region])
     return regions if sum(each.cost for each in regions) < WHOLE_SHARE * whole.cost else [whole]
+
+
+def _zoom_for(track: Track, alone: bool, zoom: float) -> float:
+    if KINDS[track.kind] != "person":
+        return zoom
+    if track.confirmed:  # clutter would only look more like somebody for being enlarged
+        zoom = max(zoom, min(MOST_ZOOM, SMALL_SIZE / track.filter.size))
+    return min(zoom, (PLAIN_SIZE if alone and track.is_plain else HARD_SIZE) / track.filter.size)
 
 
 def _around(box: list[float], zoom: float, margin: float, size: tuple[int, int]) -> Region | None:
@@ -81,7 +104,7 @@ def _clumps(blobs: Floats, size: tuple[int, int], zoom: float) -> list[list[floa
     if not len(blobs):
         return []
     cell = CELL / zoom
-    grown = (blobs + UNKNOWN_MARGIN / zoom * np.array([-1, -1, 1, 1])) / cell
+    grown = (blobs + WIDE_MARGIN / zoom * np.array([-1, -1, 1, 1])) / cell
     wanted = np.zeros((int(size[1] / cell) + 1, int(size[0] / cell) + 1), np.uint8)
     for left, top, right, bottom in np.rint(np.maximum(grown, 0)).astype(int).tolist():
         wanted[top:bottom, left:right] = 1
@@ -93,7 +116,7 @@ def _clumps(blobs: Floats, size: tuple[int, int], zoom: float) -> list[list[floa
 
 
 def _merged(regions: list[Region]) -> list[Region]:
-    """Two become one wherever that costs no more than both."""
+    """Two become one wherever that costs about as much as both."""
     done: list[Region] = []
     waiting = sorted(regions, key=lambda region: region.cost)
     while waiting:

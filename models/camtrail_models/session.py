@@ -72,7 +72,7 @@ class Session:
             raise self.misfit(f"it fails at an input_size of {width} x {height}") from error
 
     def blob(self, picture: Picture) -> Floats:
-        blob = np.asarray(cv2.dnn.blobFromImage(picture, swapRB=self._swap_colours), np.float32)
+        blob = np.array(cv2.split(picture)[:: -1 if self._swap_colours else 1], np.float32)[None]
         blob *= self._gain
         blob -= self._bias
         return blob.astype(_INPUT_TYPES[self._input.type], copy=False)

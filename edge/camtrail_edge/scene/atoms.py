@@ -15,7 +15,7 @@ from camtrail_wire.atoms import STEP_MS, TILES_ACROSS, TILES_DOWN, Postings
 
 TILES = TILES_ACROSS * TILES_DOWN
 SUSPECT_SHARE = 0.08  # with more foreground than this, the camera itself may be moving
-FLOW_GAP_S = 0.45
+FLOW_GAP_S = 0.49
 LEAST_ACTIVITY = 0.06
 FEET_SHARE = 0.2
 STILL_SIZES_A_SECOND = 0.12
@@ -84,7 +84,7 @@ def _blobs(mask: Picture) -> _Blobs:
     _, labels, stats, centres = cv2.connectedComponentsWithStats(whole)
     large = stats[:, cv2.CC_STAT_AREA] >= SMALLEST_BLOB_PIXELS
     large[0] = False
-    y, x = np.divmod(np.flatnonzero(whole), whole.shape[1])
+    y, x = np.divmod(np.flatnonzero(whole > 0), whole.shape[1])
     label = np.asarray(labels[y, x], np.int32)
     kept, heights = large[label], stats[large, cv2.CC_STAT_HEIGHT].astype(float)
     return _Blobs(

@@ -7,10 +7,15 @@ import numpy as np
 
 from camtrail_models.arrays import Floats, Picture
 
-LONG_SIDE = 240
+LONG_SIDE, PIXELS = 240, 240 * 135
 MEMORY_S = 60.0  # with OpenCV's mixture, something still fades into the background in a tenth of it
 SMALLEST_BLOB_PIXELS = 6
 UPHEAVAL_SHARE = 0.5  # of the frame: when so much changes, it is the light or the camera
+
+
+def long_side(width: int, height: int) -> int:
+    """Of the grey copy of a picture. Every shape gets as many pixels, and so costs the same."""
+    return min(LONG_SIDE, round((PIXELS * max(width / height, height / width)) ** 0.5))
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from camtrail_models.arrays import Floats, Picture
 FEWEST_CORNERS = 12
 LEAST_SHIFT_PIXELS = 0.4
 CHANGED_LEVELS = 14
+EDGE_LEVELS, STIRRED_LEVELS, STIRRED_SHARE = 40, 4, 0.3
 
 
 def flow(before: Picture, after: Picture, points: Floats) -> Floats:
@@ -21,6 +22,10 @@ def flow(before: Picture, after: Picture, points: Floats) -> Floats:
 
 def camera_shift(before: Picture, after: Picture) -> Floats | None:
     """The affine map from one picture to the next, if most of the view has moved together."""
+    edges = cv2.morphologyEx(before, cv2.MORPH_GRADIENT, np.ones((3, 3))) > EDGE_LEVELS
+    stirred = edges & (cv2.absdiff(before, after) > STIRRED_LEVELS)
+    if np.count_nonzero(stirred) < STIRRED_SHARE * np.count_nonzero(edges):  # far cheaper to know
+        return None
     corners = cv2.goodFeaturesToTrack(before, 80, 0.01, 8)
     if corners is None:
         return None

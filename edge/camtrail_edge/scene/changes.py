@@ -12,6 +12,7 @@ from camtrail_wire.records import Change
 
 EVERY_MS = 1000
 SETTLED_S = 10.0
+FIRST_S = 5.0  # until a background is known, nothing that is left on it can be noticed
 HIDDEN_S = 5.0  # what the tracker does not follow may pass in front for so long
 DIFFERENT_LEVELS, SAME_LEVELS = 20, 12
 DRIFT = 0.05
@@ -56,6 +57,7 @@ class Changes:
             room = ELBOW_ROOM * (box - box[[2, 3, 0, 1]])
             free[self._pixels(box + room)] = False
         self._weigh(now, free, time_ms, step_s)
+        self._accept((self._held_s >= FIRST_S) & np.isnan(self._settled))
         return self._settle(now, free, inspect) if (self._held_s >= SETTLED_S).any() else []
 
     def _pixels(self, box: Floats) -> tuple[slice, slice]:
@@ -91,7 +93,6 @@ class Changes:
 
     def _settle(self, now: Floats, free: Mask, inspect: Inspect) -> list[Change]:
         ripe, unknown = self._held_s >= SETTLED_S, np.isnan(self._settled)
-        self._accept(ripe & unknown)
         ripening = (self._held_s >= SETTLED_S / 2) & ~unknown
         if ripening.mean() > WHOLESALE_SHARE:
             self._accept(ripening)

@@ -87,4 +87,5 @@ def _in_doubt(tracks: list[Track], costs: np.ndarray) -> Integers:
     for_detection = possible & (costs < costs.min(axis=0) + CLOSE_CALL)
     for_track = possible & (costs < costs.min(axis=1, keepdims=True) + CLOSE_CALL)
     torn = (for_track.sum(axis=1) > 1) | [track.missed for track in tracks]
-    return np.flatnonzero((for_detection.sum(axis=0) > 1) | for_track[torn].any(axis=0))
+    wanted = (for_track & for_detection)[torn].any(axis=0)
+    return np.flatnonzero((for_detection.sum(axis=0) > 1) | wanted)

@@ -18,6 +18,8 @@ _ACCELERATION = (0.6, 0.33, 0.0, 0.05)  # change of speed in a second
 _STEERED = 0.3
 _FIRST_SPEED = (1.1, 0.6, 0.0, 0.1)
 
+PASSING_PACE, AHEAD_S = 0.3, 0.25
+
 _Axis = tuple[float, float, float, float, float]
 """A value, its speed, the variance of each, and their covariance."""
 
@@ -78,6 +80,17 @@ class BoxFilter:
 
     def halt(self) -> None:
         self._set([(axis[0], 0.0, *axis[2:]) for axis in self._axes])
+
+    def is_passing(self, other: "BoxFilter") -> bool:
+        """Whether the boxes touch within a moment, at unlike speeds."""
+        (x, y, width, height), theirs = self._axes, other._axes
+        across, down = theirs[0][1] - x[1], theirs[1][1] - y[1]
+        return (
+            math.hypot(across, down) > PASSING_PACE * min(self.size, other.size)
+            and abs(theirs[0][0] - x[0] + across * AHEAD_S)
+            < (width[0] + theirs[2][0]) / 2 + abs(across) * AHEAD_S
+            and abs(theirs[1][0] - y[0] + down * AHEAD_S) < (height[0] + theirs[3][0]) / 4
+        )
 
     def disagreement(self, other: "BoxFilter") -> float:
         """The surprise at the box and speed of a filter that ran backward to this moment."""

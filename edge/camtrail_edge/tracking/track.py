@@ -70,6 +70,11 @@ class Track:
         return self.points[-1].time_ms
 
     @property
+    def is_plain(self) -> bool:
+        """The detector was sure of it when it last looked."""
+        return self.confirmed and not self.missed and self.points[-1].weight == 1
+
+    @property
     def still_s(self) -> float:
         return (self.seen_ms - self.anchor.time_ms) / 1000
 

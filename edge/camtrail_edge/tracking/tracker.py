@@ -26,7 +26,7 @@ REST_AFTER_S = 1.5
 RECHECK_S = 20.0
 STIRRED_SHARE = 0.06
 DASH_PACE, FAST_PACE = 0.8, 1.2  # in its own size a second
-LONGEST_DRIFT_S, UNSEEN_DASH_S, DRIFTED_WEIGHT = 0.35, 2.0, 0.3
+LONGEST_DRIFT_S, UNSEEN_DASH_S, DRIFTED_WEIGHT = 0.5, 2.0, 0.3
 STILL_CONFIDENCE = 1.3
 CLEAR_SHOT = 0.2
 SPLIT_EVIDENCE, CLEAR_EVIDENCE = 1.5, 4.0  # log likelihood ratios
@@ -55,8 +55,8 @@ class Tracker:
         time_ms: int,
         foreground: Callable[[Floats], Floats],
         drifts: Callable[[Floats], Floats],
-    ) -> Floats:
-        """Move on to `time_ms`, and return the boxes where the detector is needed."""
+    ) -> list[Track]:
+        """Move on to `time_ms`, and return the tracks for which the detector is needed."""
         step_s = 0 if self._time_ms is None else (time_ms - self._time_ms) / 1000
         self._time_ms = time_ms
         # Frames may stop coming for a while, and then nothing has been there to end the tracks.
@@ -68,7 +68,7 @@ class Tracker:
         boxes: Floats = np.array([track.filter.box for track in self.tracks]).reshape(-1, 4)
         calm = foreground(boxes) < STIRRED_SHARE
         self._calm = {track for track, is_calm in zip(self.tracks, calm, strict=True) if is_calm}
-        return boxes.compress([not self._is_held(track, time_ms) for track in self.tracks], axis=0)
+        return [track for track in self.tracks if not self._is_held(track, time_ms)]
 
     def update(self, seen: Sightings) -> list[Track]:
         """Take in a frame's detections, and return the tracks that they have just confirmed."""

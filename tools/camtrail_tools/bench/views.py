@@ -9,7 +9,7 @@ from time import process_time
 
 import numpy as np
 
-from camtrail_edge.scene.background import LONG_SIDE
+from camtrail_edge.scene.background import long_side
 from camtrail_edge.scene.view import ViewWatch
 from camtrail_edge.video.frame import View
 from camtrail_edge.video.recording import Recording
@@ -58,10 +58,11 @@ def camera_health(bench: Bench) -> Iterator[Row]:
 
 
 def read_clip(path: Path, detector: Detector) -> Clip:
-    grey, colour = View(LONG_SIDE, "gray"), View(640, "bgr24")
+    colour = View(640, "bgr24")
     clip: list[tuple[Picture, Floats]] = []
     for frame in Recording.open(path).frames(0):
         if frame.time_ms >= 1000 * len(clip):
+            grey = View(long_side(*colour.size(frame)), "gray")
             found = detector.detect(colour.of(frame), 1.0, detector.manifest.sure_score)
             clip.append((grey.of(frame), found.boxes / np.tile(colour.size(frame), 2)))
     return clip
