@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from camtrail_edge.tracking.track import Track
-from camtrail_wire.kinds import KINDS
 from camtrail_models.arrays import Floats
 from camtrail_models.boxes import areas, intersections
+from camtrail_wire.kinds import KINDS
 
 # Sizes and margins are in the detector's pixels.
 SMALL_SIZE = 56  # below this it begins to miss people

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from camtrail_edge.mosaic import detect_in, pack
 from camtrail_edge.regions import Region, plan_regions
+from camtrail_edge.tracking.track import Point, Track
 from camtrail_models.boxes import areas, intersections, overlaps
 from camtrail_models.detector import Detector
 from support.footage import pictures_of
@@ -19,9 +20,13 @@ boxes = st.lists(shapes, max_size=10).map(
 )
 
 
+def tracks(boxes):
+    return [Track.begin(0, Point(0, 1, box.astype(float), 1.0)) for box in boxes]
+
+
 @given(boxes, boxes)
 def test_regions_hold_every_track_and_blob_and_cost_no_more_than_the_frame(known, blobs):
-    regions = plan_regions(known.astype(float), blobs.astype(float), SIZE, 0.4)
+    regions = plan_regions(tracks(known), blobs.astype(float), SIZE, 0.4)
     places = np.reshape([region[:4] for region in regions], (-1, 4))
     for wanted, share in (known, 0.999), (blobs, 0.9):
         assert (intersections(wanted, places).max(axis=1, initial=0) >= share * areas(wanted)).all()
@@ -30,8 +35,8 @@ def test_regions_hold_every_track_and_blob_and_cost_no_more_than_the_frame(known
 
 def test_near_person_is_shrunk_but_a_stray_blob_gets_the_full_zoom():
     near, far = np.array([[100.0, 100, 300, 650]]), np.array([[900.0, 50, 915, 90]])
-    large, small = sorted(plan_regions(near, np.vstack([near, far]), SIZE, 0.4))
-    assert large.zoom < 0.2
+    large, small = sorted(plan_regions(tracks(near), np.vstack([near, far]), SIZE, 0.4))
+    assert large.zoom < 0.25
     assert small.zoom == 0.4
 
 

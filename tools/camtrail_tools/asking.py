@@ -36,11 +36,12 @@ def ask(options: Options) -> None:
     kind, filters = _kind(options), _filters(options)
     asked = {name: value for name, value in options.items() if name not in ("site", "as_json")}
     site, options = Site(options["site"]), options | _files(options)
-    with searcher_of(site) as opened, stop_on_signal() as stop:
+    with searcher_of(site, options.get("scheduler")) as opened, stop_on_signal() as stop:
         searcher = replace(opened, cancel=stop)
         answer = _search(searcher, kind, filters, options)
         site.audit(f"search.{kind or 'phrase'}", **asked)  # one that is refused has shown nothing
         if "save" in options:
+            site.audit("example.add", name=options["save"])
             save_example(searcher.archive, options["save"], _example(options))
             say(f"Saved. A phrase can now say {options['save']!r}, and a node can be `like` it.")
     _tell(answer, options.get("as_json", False))
@@ -170,6 +171,12 @@ def _gap_lines(gaps: list[Gap]) -> list[str]:
     return [
         f"Not covered at times from {min(gap.start for gap in own)} "
         f"to {max(gap.end for gap in own)} ({reason}): "
-        f"{', '.join(dict.fromkeys(gap.camera for gap in own))}. Narrow the search to see when."
+        f"{_cameras_of(own)}. Narrow the search to see when."
         for reason, own in by_reason.items()
     ]
+
+
+def _cameras_of(gaps: list[Gap]) -> str:
+    names = list(dict.fromkeys(gap.camera for gap in gaps))
+    more = len(names) - MOST_GAPS_TOLD
+    return ", ".join(names[:MOST_GAPS_TOLD]) + (f" and {more:,} more" if more > 0 else "")

@@ -15,6 +15,11 @@ MOST_INDENTED = 1000  # rows of JSON: indenting is done in Python, and is five t
 Row = TypeVar("Row")
 
 
+def printable(text: str | None) -> str:
+    """Others typed it, and a control character could redraw the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text or "")
+
+
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
 from camtrail_central.index.keeper import Keeper
@@ -29,9 +28,6 @@ __all__ = [
     "read_graph",
 ]
 
-SCHEDULER: ContextVar[str | None] = ContextVar("scheduler", default=None)
-"""The one that the command line has named."""
-
 
 @contextmanager
 def open_search(folder: Path | str, scheduler: str | None = None) -> Iterator[Searcher]:
@@ -47,7 +43,7 @@ def searcher_of(site: Site, scheduler: str | None = None) -> Iterator[Searcher]:
     site.require_reason()
     keeper = Keeper(site.central)
     with (
-        search_executor(site, scheduler or SCHEDULER.get()) as executor,
+        search_executor(site, scheduler) as executor,
         site.archive() as archive,
     ):
         with spinner("Bringing the index up to date"):

@@ -10,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from camtrail_edge.analysis import MOST_ZOOM, PICTURE_SIDE, Models
+from camtrail_edge.analysis import PICTURE_SIDE, Models
+from camtrail_edge.regions import MOST_ZOOM
 from camtrail_edge.settings import AnalysisSettings
 from camtrail_edge.video.camera import Camera
 from camtrail_edge.video.frame import View

@@ -9,8 +9,10 @@ from camtrail_tools.bench import (
     activities,
     adapted,
     alarms,
+    cluster,
     delivery,
     endurance,
+    everything,
     faults,
     finding,
     graphs,
@@ -56,6 +58,7 @@ ON_FOOTAGE: dict[str, Suite] = {
     "memory": endurance.on_a_stream,
     "day": endurance.over_a_day,
     "screens": screens.first_results,
+    "cluster": cluster.beside_threads,
     "storage": storage.growth,
     "adapt": adapted.on_terrace,
 }
@@ -65,6 +68,7 @@ ON_DATA_SETS: dict[str, Suite] = {
     "market": transits.on_market,
     "site": large_site.simulated,
     "feedback": finding.with_feedback,
+    "everything": everything.on_two_sites,
     "year": year.searched,
 }
 

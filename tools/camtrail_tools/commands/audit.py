@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from camtrail_tools.commands.options import DEFAULT_SITE, Json, Limit, SiteFolder
-from camtrail_tools.output import counted, say, show
+from camtrail_tools.output import counted, printable, say, show
 
 app = typer.Typer(help="The record of who did what.", no_args_is_help=True)
 
@@ -50,9 +50,9 @@ def list_(
             "time": lambda entry: entry.time,
             "who": lambda entry: entry.who,
             "action": lambda entry: entry.action,
-            "case": lambda entry: _harmless(entry.case),
-            "reason": lambda entry: _harmless(entry.reason),
-            "what": lambda entry: _harmless(json.dumps(entry.what, ensure_ascii=False)),
+            "case": lambda entry: printable(entry.case),
+            "reason": lambda entry: printable(entry.reason),
+            "what": lambda entry: printable(json.dumps(entry.what, ensure_ascii=False)),
         },
         "There are no such entries.",
     )
@@ -77,8 +77,3 @@ def verify(
         raise CamtrailError(f"The audit log is not whole. {' '.join(found.faults)}")
     say(f"The chain of {counted(found.entries, 'entry', 'entries')} is whole. Its head:")
     print(found.head)
-
-
-def _harmless(text: str | None) -> str:
-    """Others typed it, and a control character could redraw the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text or "")

@@ -7,7 +7,7 @@ import typer
 
 from camtrail_tools.commands import rollouts
 from camtrail_tools.commands.options import DEFAULT_SITE, Json, SiteFolder
-from camtrail_tools.output import counted, say, show
+from camtrail_tools.output import counted, printable, say, show
 from camtrail_wire.clock import utc_ms
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def list_(site: SiteFolder = DEFAULT_SITE, as_json: Json = False) -> None:
             "box": lambda box: box.box,
             "state": lambda box: box.state,
             "last heard": lambda box: box.heard,
-            "version": lambda box: box.version and rollouts.printable(box.version),
+            "version": lambda box: box.version and printable(box.version),
             "backlog": lambda box: box.backlog,
             "cameras": _cameras,
         },
@@ -97,4 +97,4 @@ def _cameras(box: "BoxStatus") -> str:
     troubles = [f"{camera.camera}: {camera.trouble}" for camera in box.cameras if camera.trouble]
     if box.unconfirmed_erasures:
         troubles.append(f"It has yet to erase {counted(box.unconfirmed_erasures, 'track')}.")
-    return rollouts.printable("  ".join(filter(None, [each, *troubles, *box.troubles])))
+    return printable("  ".join(filter(None, [each, *troubles, *box.troubles])))

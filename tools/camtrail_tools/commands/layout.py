@@ -57,7 +57,7 @@ def add(
 
     with Site(site).archive() as archive:
         set_rule(archive, Rule(origin, destination, seconds))
-    Site(site).audit("layout.rule", origin=origin, destination=destination, median_s=seconds)
+    Site(site).audit("layout.set", origin=origin, destination=destination, median_s=seconds)
     say(f"Added the link from {origin} to {destination}.")
 
 
@@ -69,7 +69,7 @@ def forbid(origin: Origin, destination: Destination, site: SiteFolder = DEFAULT_
 
     with Site(site).archive() as archive:
         set_rule(archive, Rule(origin, destination, None))
-    Site(site).audit("layout.rule", origin=origin, destination=destination, median_s=None)
+    Site(site).audit("layout.set", origin=origin, destination=destination, median_s=None)
     say(f"Forbade the link from {origin} to {destination}.")
 
 
@@ -81,5 +81,5 @@ def forget(origin: Origin, destination: Destination, site: SiteFolder = DEFAULT_
 
     with Site(site).archive() as archive:
         drop_rule(archive, origin, destination)
-    Site(site).audit("layout.forget", origin=origin, destination=destination)
+    Site(site).audit("layout.drop", origin=origin, destination=destination)
     say(f"Forgot the rule from {origin} to {destination}.")

@@ -75,7 +75,7 @@ def set_retention(
         fields |= {} if embedding_days is None else {"embedding_days": embedding_days or None}
         policy = checked(Retention, fields, "In the options")
         if due := retention_view(archive, policy).due_days:
-            _confirm(yes, f"Delete the records of {counted(due, 'day')} for good?")
+            _confirm(yes, f"Delete the records and video of {counted(due, 'day')} for good?")
         place.audit("retention.set", **fields)
         RETENTION.set(archive.catalogue, policy)
     apply(site=site)
@@ -229,4 +229,4 @@ def restore(
             "There is no access-* file as new as this backup beside it, so every API token has "
             "ended. Remove the accounts, revoke the boxes and draw the masks that you had since."
         )
-    say("Check the retention and the holds, and then start central.")
+    say("Check the policies, the retention and the holds, and then start central.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from camtrail_tools.commands.options import DEFAULT_SITE, Json, SiteFolder
-from camtrail_tools.output import say, show
+from camtrail_tools.output import printable, say, show
 from camtrail_wire.errors import CamtrailError
 
 if TYPE_CHECKING:
@@ -159,11 +159,6 @@ def resume(number: Number, site: SiteFolder = DEFAULT_SITE) -> None:
 def roll_back(number: Number, site: SiteFolder = DEFAULT_SITE) -> None:
     """Have every box that runs it go back to what it ran before."""
     _act(site, number, "roll-back")
-
-
-def printable(text: str) -> str:
-    """A box's own words must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _tally(rollout: "RolloutStatus") -> str:

@@ -67,9 +67,7 @@ def search(
         name: value for name, value in locals().items() if value is not None and value is not False
     }
     from camtrail_tools.asking import ask
-    from camtrail_tools.searching import SCHEDULER
 
-    SCHEDULER.set(scheduler)
     ask(options)
 
 
@@ -90,7 +88,7 @@ def add_area(
     area = checked(Area, {"camera": camera, "corners": points(corners)}, "In the area")
     with Site(site).archive() as archive:
         save_area(archive, name, area)
-    Site(site).audit("area.draw", name=name, **area.model_dump(mode="json"))
+    Site(site).audit("area.add", name=name, **area.model_dump(mode="json"))
     say(f"Added the area {name}.")
 
 

@@ -69,6 +69,7 @@ def enrol(
         )
     with closing(open_catalogue(place.central)) as catalogue:
         enrolment.enrol(catalogue, box_key, names)
+    place.audit("fleet.enrol", key=box_key.hex(), cameras=names)
     say("Enrolled. Put this in the box's settings.toml, with the address that it sees:\n")
     own_key = enrolment.central_keys(place.central).public.hex()
     print(f'[edge]\ncentral = "{link}"\ncentral_key = "{own_key}"')

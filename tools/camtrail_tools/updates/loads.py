@@ -10,7 +10,7 @@ from camtrail_wire.pushes import Values
 from camtrail_wire.toml_files import checked
 
 PUSHABLE = {
-    "analysis": {"rate_hz", "detector_side"},
+    "analysis": {"rate_hz", "detector_side", "doze"},
     "video": {"minutes", "memory_mb", "days", "free_gb"},
 }
 """Numbers only: no address, path or password. A new setting joins them by a change here."""
