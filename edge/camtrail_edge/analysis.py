@@ -32,7 +32,7 @@ from camtrail_wire.setups import Setup
 PICTURE_SIDE = 1280  # crops are cut from a picture no larger than this
 SWEEP_S = 30.0
 QUIET_MS = 2000
-HURRIED, TANGLED, LEISURELY = 1.5, 1.0, 2 / 3
+HURRIED, TANGLED, LEISURELY = 1.5, 1.25, 2 / 3
 HURRIED_PACE = 1.3  # in its own size a second
 SUSPECTED, COVERED_SHARE = 0.6, 0.5  # of a sure score, and of a change
 THUMBNAIL_SIDE = 128

@@ -4,10 +4,12 @@ import numpy as np
 
 from camtrail_edge.regions import Region
 from camtrail_models.arrays import Floats, Picture
-from camtrail_models.detector import PADDING, Detections, Detector, zoomed
+from camtrail_models.boxes import crop
+from camtrail_models.detector import PADDING, Detections, Detector, resized
 from camtrail_models.grid import STRIDES
 
 CUT_PIXELS = 2
+SHRINKINGS = 1.0, 0.95, 0.9
 
 Pair = tuple[int, int]
 
@@ -43,20 +45,27 @@ def _rounded_up(pixels: int) -> int:
     return pixels + -pixels % STRIDES[-1]
 
 
+def _fitted(wanted: Floats) -> tuple[list[Pair], list[Pair], Pair]:
+    """Sizes, corners and canvas. Slightly smaller tiles may spare it a whole row of cells."""
+
+    def packed(share: float) -> tuple[float, list[Pair], list[Pair], Pair]:
+        sizes = [(max(1, round(x)), max(1, round(y))) for x, y in (wanted * share).tolist()]
+        corners, canvas = pack(sizes)
+        return canvas[0] * canvas[1] / share**2, sizes, corners, canvas
+
+    return min(map(packed, SHRINKINGS))[1:]
+
+
 def detect_in(detector: Detector, picture: Picture, regions: list[Region]) -> Detections:
     """What is wholly inside any of the regions, in the pixels of `picture`."""
     if detector.fixed_size:
         return detector.detect(picture, 1)
     sources = np.rint([region[:4] for region in regions]).astype(int)
-    tiles = [
-        zoomed(picture[top:bottom, left:right], region.zoom)
-        for (left, top, right, bottom), region in zip(sources.tolist(), regions, strict=True)
-    ]
-    sizes = [(tile.shape[1], tile.shape[0]) for tile in tiles]
-    corners, (width, height) = pack(sizes)
+    wanted = (sources[:, 2:] - sources[:, :2]) * [[region.zoom] for region in regions]
+    sizes, corners, (width, height) = _fitted(wanted)
     canvas = np.full((height, width, 3), PADDING[0], np.uint8)
-    for tile, (left, top) in zip(tiles, corners, strict=True):
-        canvas[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
+    for source, size, (left, top) in zip(sources.tolist(), sizes, corners, strict=True):
+        canvas[top : top + size[1], left : left + size[0]] = resized(crop(picture, source), size)
     places = np.hstack([corners, np.add(corners, sizes)])
     return _put_back(detector.detect(canvas, 1), places, sources, picture.shape[1::-1])
 

@@ -30,19 +30,25 @@ class Pace:
     """For one footage. Time that `spend` is told of is made up for by passing over frames."""
 
     def __init__(self, time_ms: int, number: int) -> None:
-        self._turn_ms, self._free_ms = -math.inf, float(time_ms)
+        self._last_ms, self._free_ms = -math.inf, float(time_ms)
         self._now = _Tally(time_ms, number, 0.0, 0)
         self._window = deque([self._now])
 
     def admits(self, time_ms: int, number: int, rate_hz: float) -> bool:
-        """`number` also counts the frames that were dropped before they got here."""
-        step_ms = 1000 / rate_hz
-        admitted = time_ms >= max(self._turn_ms + step_ms, self._free_ms) - ROUNDING_MS
-        if admitted:
-            late = time_ms >= self._turn_ms + 2 * step_ms
-            self._turn_ms = time_ms if late else self._turn_ms + step_ms
+        """`number` also counts the frames that were dropped before they got here.
+
+        The rate is rounded to every nth frame, since uneven steps make for worse tracks.
+        """
         before = self._now
-        wanted = before.wanted + rate_hz * (time_ms - before.time_ms) / 1000
+        frames = number - before.frames
+        frame_ms = max(1.0, (time_ms - before.time_ms) / max(frames, 1))
+        nth = max(1, round(1000 / rate_hz / frame_ms))
+        admitted = time_ms >= max(
+            self._last_ms + (nth - 0.5) * frame_ms, self._free_ms - ROUNDING_MS
+        )
+        if admitted:
+            self._last_ms = time_ms
+        wanted = before.wanted + frames / nth
         self._now = _Tally(time_ms, number, wanted, before.analysed + admitted)
         self._window.append(self._now)
         while self._window[1].time_ms < time_ms - WINDOW_MS:
@@ -58,5 +64,5 @@ class Pace:
         first, last = self._window[0], self._now
         span_s = max(1.0, (last.time_ms - first.time_ms) / 1000)
         frames, analysed = last.frames - first.frames, last.analysed - first.analysed
-        lowered = analysed + 1 < LOWERED_SHARE * min(frames, last.wanted - first.wanted)
+        lowered = analysed + 1 < LOWERED_SHARE * (last.wanted - first.wanted)
         return Rates(frames / span_s, analysed / span_s, lowered)

@@ -23,7 +23,7 @@ def overlaps(a: Floats, b: Floats) -> Floats:
     return shared / np.maximum(areas(a)[:, None] + areas(b) - shared, 1e-12)
 
 
-def crop(picture: Picture, box: Floats) -> Picture:
+def crop(picture: Picture, box: Floats | list[int]) -> Picture:
     """The pixels in `box`: at least one, and only those inside the picture."""
     height, width = picture.shape[:2]
     left = min(max(round(box[0]), 0), width - 1)

@@ -1,6 +1,7 @@
 """Finding people, bags, bikes and vehicles in a picture."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -83,10 +84,10 @@ class Detector:
         extent = np.array(picture.shape[1::-1])
         if self.fixed_size:
             zoom = (self.fixed_size / extent).min()
-        picture = picture if zoom == 1 else zoomed(picture, zoom)
-        size = np.array(picture.shape[1::-1])
+        size = np.maximum(np.rint(extent * zoom), 1).astype(int)
         right, below = self.fixed_size - size if self.fixed_size else -size % STRIDES[-1]
-        canvas = cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
+        zoomed = resized(picture, size.tolist())
+        canvas = cv2.copyMakeBorder(zoomed, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
         return np.asarray(canvas, np.uint8), size / extent
 
     def _rows(self, output: Floats) -> Floats:
@@ -122,9 +123,9 @@ class Detector:
             raise self._session.misfit(f'its boxes are not in the units of layout "{layout}"')
 
 
-def zoomed(picture: Picture, zoom: float) -> Picture:
-    size = [max(1, round(side * zoom)) for side in picture.shape[1::-1]]
-    while zoom < 0.5 and min(picture.shape[:2]) > 1:  # halving averages, and is quicker than AREA
+def resized(picture: Picture, size: Sequence[int]) -> Picture:
+    """Halving averages every pixel, and is quicker than INTER_AREA."""
+    while picture.shape[1] > 2 * size[0] and picture.shape[0] > 2 * size[1]:
         half = picture.shape[1] // 2, picture.shape[0] // 2
-        picture, zoom = np.asarray(cv2.resize(picture, half), np.uint8), 2 * zoom
+        picture = np.asarray(cv2.resize(picture, half), np.uint8)
     return np.asarray(cv2.resize(picture, size), np.uint8)

@@ -81,7 +81,7 @@ def test_slow_box_lowers_its_rate_says_so_is_never_late_and_recovers(watch, capl
 def test_one_slow_frame_or_a_slow_camera_is_no_lowered_rate(frames_hz, watch):
     seen = watch(30, lambda time_s: 0.5 if time_s == 12 else 0.05, frames_hz)
     assert not any(health.lowered for health in seen.reports.values())
-    assert len(seen.lags_s) == pytest.approx(30 * min(frames_hz, 5), abs=1)
+    assert len(seen.lags_s) == pytest.approx(30 * frames_hz / max(1, round(frames_hz / 5)), abs=1)
 
 
 def test_analysis_that_fails_keeps_what_it_had_says_why_and_begins_again(watch, models):

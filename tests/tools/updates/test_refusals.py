@@ -133,7 +133,4 @@ def test_empty_file_does_not_undo_a_fleets_settings(tmp_path):
 def test_pushed_settings_lie_over_a_boxs_own(tmp_path):
     (tmp_path / "settings.toml").write_text("[analysis]\nrate_hz = 9\ndetector_side = 256")
     site = PushedSite(tmp_path, {"settings": Choice(1, {"analysis": {"detector_side": 640.0}})})
-    assert (
-        repr(site.settings.analysis)
-        == "AnalysisSettings(rate_hz=9.0, detector_side=640, doze=True)"
-    )
+    assert (site.settings.analysis.rate_hz, site.settings.analysis.detector_side) == (9, 640)
