@@ -11,7 +11,6 @@ from camtrail_models.description import Description
 from camtrail_wire.vectors import unit
 
 MOST_SHOTS = 24
-DOUBT_MS, SLOWING_MS, LONGEST_MS = 350, 200, 2500
 
 
 @dataclass(frozen=True)
@@ -72,5 +71,5 @@ class Album:
 
     def wants_shot(self, time_ms: int, in_doubt: bool) -> bool:
         """Often at first, then less, as each new shot adds less."""
-        every_ms = DOUBT_MS if in_doubt else min(250 + SLOWING_MS * self.taken, LONGEST_MS)
+        every_ms = 350 if in_doubt else min(250 + 200 * self.taken, 2500)
         return not self.shots or time_ms - self.last_ms >= every_ms
