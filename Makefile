@@ -27,10 +27,12 @@ first-boot: .venv/.installed-test
 
 .venv/.installed: pyproject.toml | .venv/bin/pip
 	.venv/bin/pip install --quiet --editable .
+	.venv/bin/python -m compileall -q wire models edge central tools
 	touch $@
 
 .venv/.installed-%: pyproject.toml | .venv/bin/pip
 	.venv/bin/pip install --quiet --editable ".[$*]"
+	.venv/bin/python -m compileall -q wire models edge central tools
 	touch $@
 
 # The peer and the scorers bring another OpenCV, so they live apart.

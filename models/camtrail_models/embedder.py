@@ -8,7 +8,7 @@ import numpy as np
 
 from camtrail_models.arrays import Floats, Picture
 from camtrail_models.description import Chances, Description
-from camtrail_models.manifest import BUNDLED_EMBEDDER, Device, EmbedderManifest
+from camtrail_models.manifest import BUNDLED_EMBEDDER, EmbedderManifest
 from camtrail_models.session import Session
 from camtrail_models.words import visual_words
 from camtrail_wire.records import MAX_VECTOR_SIZE, Colour
@@ -17,9 +17,11 @@ from camtrail_wire.vectors import unit
 
 
 class Embedder:
-    def __init__(self, manifest_path: Path = BUNDLED_EMBEDDER, device: Device = "cpu") -> None:
+    def __init__(self, manifest_path: Path = BUNDLED_EMBEDDER) -> None:
         self.manifest = manifest = read_toml(manifest_path, EmbedderManifest)
-        self._session = Session(manifest, manifest_path, device)
+        self._session = Session(
+            manifest, manifest_path, "cpu"
+        )  # OpenVINO cannot load the bundled one
         output = self._session.try_size(*manifest.input_size)
         self._size = output.size - len(manifest.upper) - len(manifest.lower) - manifest.bag
         if output.squeeze().ndim != 1 or not 0 < self._size <= MAX_VECTOR_SIZE:

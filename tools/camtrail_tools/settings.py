@@ -20,7 +20,7 @@ class ModelSettings(Table):
 
 class HardwareSettings(Table):
     inference: Device = "cpu"
-    """What runs the models."""
+    """What runs the detector."""
     decoder: str | None = None
     """FFmpeg's name for a device that decodes video, such as "cuda"."""
 

@@ -19,7 +19,7 @@ from camtrail_central.index.keeper import Keeper
 from camtrail_central.privacy import retention, standing
 from camtrail_central.service import settle
 from camtrail_central.views import use_zone
-from camtrail_models.manifest import BUNDLED_DETECTOR, BUNDLED_EMBEDDER
+from camtrail_models.manifest import BUNDLED_DETECTOR
 from camtrail_tools.commands.options import DEFAULT_SITE
 from camtrail_tools.output import say, spinner
 from camtrail_tools.settings import Settings
@@ -105,8 +105,7 @@ class Site:
         from camtrail_models.embedder import Embedder
 
         own = self.settings.models.embedder
-        manifest = self.folder / own.expanduser() if own else BUNDLED_EMBEDDER
-        return Embedder(manifest, self.settings.hardware.inference)
+        return Embedder(self.folder / own.expanduser()) if own else Embedder()
 
     @cached_property
     def _embedder_named(self) -> Callable[[str], "Embedder | None"]:
