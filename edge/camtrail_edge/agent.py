@@ -79,7 +79,8 @@ class Agent:
             self._analyse(frame, self._analysis)
             quiet = self._settings.doze and self._analysis.is_quiet and not eager
             (self._outlets.quiet.set if quiet else self._outlets.quiet.clear)()
-            self.pace.spend(1000 * (self._outlets.clock() - began_s))
+            owing = 2 if frame.behind_s else 1  # the time that it was held must be made up too
+            self.pace.spend(1000 * owing * (self._outlets.clock() - began_s))
 
     def _analyse(self, frame: Frame, analysis: Analysis) -> None:
         for track in analysis.step(frame):

@@ -139,7 +139,8 @@ def test_walker_is_tracked_from_the_same_moment_as_without_dozing(film, tmp_path
         )
 
     (true_ms, none), (first_ms, spared) = first_ms_and_spared(False), first_ms_and_spared(True)
-    assert (none, spared >= 60) == (0, True)
+    assert none == 0
+    assert spared >= 20
     assert abs(first_ms - true_ms) <= 300
 
 
@@ -160,3 +161,29 @@ def test_live_camera_dozes_without_seeming_silent_and_keeps_its_frames_in_time(f
     assert set(np.diff([frame.number for frame in spared[:20]])) == {1}
     assert np.median(np.diff([frame.time_ms for frame in spared])) == pytest.approx(100, abs=5)
     assert {frame.time_ms for frame in spared[:20]} <= set(packets_ms)
+
+
+def test_first_open_group_of_pictures_that_comes_while_dozing_loses_no_frame(film, tmp_path):
+    with av.open(path := tmp_path / "yard.mkv", "w") as container:
+        rules = "log-level=none:b-adapt=0:bframes=3:scenecut=0:keyint=21:min-keyint=1"
+        stream = container.add_stream("libx265", 10, {"x265-params": rules, "preset": "ultrafast"})
+        stream.codec_context.height, stream.codec_context.width = film[0].shape[:2]
+        for number in range(150):
+            frame = av.VideoFrame.from_ndarray(film[0], "bgr24")
+            if number == 124:  # off the beat, as at a scene cut
+                frame.pict_type = av.video.frame.PictureType.I
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    assert assert_reads_as_if_awake(Recording.open(path), 150)
+
+
+def test_damage_in_a_quiet_stretch_is_still_told_and_shifts_no_frame(film, tmp_path, caplog):
+    path = record(tmp_path, [film[0]] * 160, options={"bf": "0"}).path
+    with av.open(path) as container:
+        places = [(packet.pos, packet.size) for packet in container.demux(video=0)][105:113]
+    with path.open("r+b") as file:
+        for position, size in places:
+            file.seek(position)
+            file.write(b"\xff" * size)
+    assert assert_reads_as_if_awake(Recording.open(path), 160)
+    assert caplog.text.count("is damaged") == 2

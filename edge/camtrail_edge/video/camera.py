@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 SILENCE_S = 8.0
 LONGEST_RETRY_S = 30.0
-CATCH_UP_S = 0.1  # frames that were held come all at once, so each may wait for room
+# Frames that were held come all at once, and others queue behind them. So each may wait for room.
+CATCH_UP_S, PATIENCE_S = 5.0, 0.3
 
 
 class Camera:
@@ -124,6 +125,7 @@ class Camera:
 
     def _decode(self, arrivals: Arrivals, stream: av.VideoStream, sink: Sink | None) -> None:
         footage, clock, dozer = secrets.token_hex(12), ArrivalClock(), Dozer(stream, self._is_quiet)
+        caught_up_s = 0.0
 
         def enter(packet: "av.Packet[av.VideoStream]") -> None:
             tap.enter(packet)
@@ -138,7 +140,9 @@ class Camera:
                 about = shown.picture, pixel_aspect(stream), shown.stands_in, shown.behind_s
                 frame = Frame(footage, count + arrivals.skipped, self._time_ms, *about)
                 tap.leave(frame, shown.opaque)
-                self._waiting.put(frame, CATCH_UP_S if shown.behind_s else 0)
+                if shown.behind_s:
+                    caught_up_s = time.monotonic() + CATCH_UP_S
+                self._waiting.put(frame, PATIENCE_S if time.monotonic() < caught_up_s else 0)
                 self.trouble = ""
 
 

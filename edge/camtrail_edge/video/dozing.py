@@ -1,7 +1,7 @@
 """Decoding only key frames while nothing happens, without missing the start of what does.
 
-The packets since the last key frame are held. If the next key frame is the same, it stands in for
-them all. If it differs, or the packets swell, they are decoded after all. Sizes alone would not
+The packets since the last key frame are held. If the next key frame is the same, the last stands in
+for them all. If it differs, or the packets swell, they are decoded after all. Sizes alone would not
 do: under sensor noise, a distant walker adds nothing to them that can be measured.
 """
 
@@ -44,7 +44,9 @@ class Dozer:
         self.held: deque[Packet] = deque()
         self._compared: deque[int | None] = deque(maxlen=2)  # stamps of key frames
         self._same = False
+        self._key: av.VideoFrame | None = None  # the first of those held
         self._key_stamp: int | None = None
+        self._last_stamp = 0  # the latest since that key frame
         self._sizes: list[int] = []  # of the packets since that key frame
         self._swollen_bytes = 0.0
         self._plain = not self._codec.codec.intra_only
@@ -65,15 +67,17 @@ class Dozer:
             if fits and len(sizes) >= FEWEST_PACKETS:
                 yield from (self._shown(frame) for frame in self._emptied())
                 if key := self._if_same(packet):
-                    yield from self._stand_ins(key)
+                    yield from self._stand_ins(self._key or key, key.pts)
+                    self._key = key
                     self._swollen_bytes = swollen_bytes(sizes)
                     self.held.append(packet)
                     return
-        yield from self.wake(packet.pts)
+        yield from self.wake()
         yield from self._decoded(packet)
 
-    def wake(self, now_stamp: int | None = None) -> Iterator[Shown | None]:
+    def wake(self) -> Iterator[Shown | None]:
         """Decode what is held."""
+        self._key, now_stamp = None, self._last_stamp + 1
         while self.held:
             yield from self._decoded(self.held[0], now_stamp)
             self.held.popleft()
@@ -81,12 +85,28 @@ class Dozer:
     def _follows_plainly(self, packet: Packet) -> bool:
         """Only then is it known, without decoding, that it is one frame, and when that is."""
         if packet.pts is None or self._key_stamp is None:
+            self._last_stamp = packet.pts or self._last_stamp
             return False
         since_s = (packet.pts - self._key_stamp) * self._tick_s
         self._plain &= not -1 < since_s < 0  # frames that lean on those before their key frame
-        sound = packet.size and not (packet.is_corrupt or packet.is_discard)
+        before, self._last_stamp = self._last_stamp, max(self._last_stamp, packet.pts)
+        if packet.is_keyframe:  # after a gap, such frames may be yet to come
+            step = (before - self._key_stamp) / max(len(self._sizes), 1)
+            self._last_stamp = packet.pts
+            if self._codec.has_b_frames and packet.pts - before > 1.5 * step:
+                return False
+        sound = packet.size and not (
+            packet.is_corrupt or packet.is_discard or self._is_torn(packet)
+        )
         in_time = 0 < since_s <= LONGEST_S and len(self._sizes) < MOST_PACKETS
         return bool(self._plain and sound and in_time)
+
+    def _is_torn(self, packet: Packet) -> bool:
+        """MP4 and Matroska flag no damage, but each packet in them begins with a length."""
+        counted = (
+            self._codec.name in ("h264", "hevc") and (self._codec.extradata or b"")[:1] == b"\1"
+        )
+        return counted and not 0 < int.from_bytes(memoryview(packet)[:4]) <= packet.size - 4
 
     def _emptied(self, packet: "Packet | None" = None) -> list[av.VideoFrame]:
         """What the decoder still has, after `packet`. Only a key frame can follow this."""
@@ -112,11 +132,11 @@ class Dozer:
             self._same = False
             self._keys.forget()
 
-    def _stand_ins(self, key: av.VideoFrame) -> Iterator[Shown]:
+    def _stand_ins(self, key: av.VideoFrame, now_stamp: int | None) -> Iterator[Shown]:
         for stamp, opaque in sorted(
             ((p.pts or 0, p.opaque) for p in self.held), key=lambda p: p[0]
         ):
-            yield Shown(key, stamp * self._tick_s, opaque, True, self._behind_s(stamp, key.pts))
+            yield Shown(key, stamp * self._tick_s, opaque, True, self._behind_s(stamp, now_stamp))
         self.held.clear()
 
     def _decoded(self, packet: Packet, now_stamp: int | None = None) -> Iterator[Shown | None]:

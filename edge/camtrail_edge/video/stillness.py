@@ -9,7 +9,7 @@ from camtrail_models.arrays import Picture
 from camtrail_models.video.upright import Upright
 
 CHANGED_LEVELS, CHANGED_PIXELS = 9, 3
-MOST_RESTLESS_SHARE = 0.02
+MOST_RESTLESS_SHARE, RESTLESS_KEYS = 0.02, 64
 RUN_PACKETS = 4
 SWELLING, SWELLING_BYTES = 1.4, 400
 
@@ -24,21 +24,24 @@ class KeyPictures:
     def forget(self) -> None:
         """Somebody is about, so what has changed lately was not harmless."""
         self._last: Picture = np.zeros((0, 0), np.uint8)
-        self._restless = self._last
+        self._form = 0, 0, ""
+        self._restless = self._last  # for how many more key frames each pixel is ignored
 
     def is_same(self, key: av.VideoFrame) -> bool:
         last, self._last = self._last, self._grey.of(key, 1, 0)
-        if last.shape != self._last.shape:
+        last_form, self._form = self._form, (key.width, key.height, key.format.name)
+        if last_form != self._form:
             self._restless = np.zeros_like(self._last)
             return False
         differs = (cv2.absdiff(last, self._last) > CHANGED_LEVELS).astype(np.uint8)
         changed = cv2.morphologyEx(differs, cv2.MORPH_OPEN, np.ones((2, 1)))
-        if np.count_nonzero(changed > self._restless) < CHANGED_PIXELS:
-            return True
-        self._restless |= np.asarray(cv2.dilate(changed, np.ones((3, 3))), np.uint8)
-        if self._restless.mean() > MOST_RESTLESS_SHARE:
+        same = np.count_nonzero(changed > self._restless) < CHANGED_PIXELS
+        self._restless -= self._restless > 0
+        self._restless[cv2.dilate(changed, np.ones((3, 3))) > 0] = RESTLESS_KEYS
+        if (self._restless > 0).mean() > MOST_RESTLESS_SHARE:
             self._restless[:] = 0
-        return False
+            return False
+        return bool(same)
 
 
 def swollen_bytes(sizes: list[int]) -> float:

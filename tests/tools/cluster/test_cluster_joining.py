@@ -72,7 +72,7 @@ def test_scheduler_that_is_not_there_leaves_no_site(walkers, tmp_path):
 def test_scheduler_that_is_bound_beyond_loopback_is_refused_on_loopback_too(
     cluster, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(calls, "scheduler_address", lambda: "tcp://0.0.0.0:8786")
+    monkeypatch.setattr(calls, "scheduler_addresses", lambda: ["tls://[::]:1", "tcp://0.0.0.0:2"])
     with pytest.raises(CamtrailError, match="The scheduler is open to other machines"):
         join(cluster.address, tmp_path)
 

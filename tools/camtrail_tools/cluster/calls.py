@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from distributed import Scheduler, Worker, get_worker
 
+from camtrail_tools.cluster.address import Address
 from camtrail_wire.errors import CamtrailError
 
 log = logging.getLogger(__name__)
@@ -28,13 +29,13 @@ def release() -> str:
     return f"Camtrail {version('camtrail')} with Dask {version('distributed')}"
 
 
-def scheduler_address(dask_scheduler: Scheduler) -> str:
+def scheduler_addresses(dask_scheduler: Scheduler) -> list[str]:
     """As it is bound, which is not how it names itself if that is to every interface."""
-    return str(dask_scheduler.listen_address)
+    return [listener.listen_address for listener in dask_scheduler.listeners]
 
 
-def worker_address(dask_worker: Worker) -> str:
-    return str(dask_worker.listen_address)
+def worker_addresses(dask_worker: Worker) -> list[str]:
+    return [listener.listen_address for listener in dask_worker.listeners]
 
 
 def call(wanted_release: str, work: bytes) -> bytes | Failure:
@@ -44,6 +45,8 @@ def call(wanted_release: str, work: bytes) -> bytes | Failure:
     if release() != wanted_release:  # it has joined since the others were checked
         return Failure(f"{who} runs {release()}, and this is {wanted_release}.")
     try:
+        for address in worker_addresses(worker):
+            Address.parse(address).require_safe("It")
         return pickle.dumps(pickle.loads(work)())
     except WithheldError:
         return Failure(None)

@@ -152,7 +152,8 @@ class Cluster:
         on_scheduler = partial(client.run_on_scheduler, callback_timeout=ANSWER_S)
         on_workers = partial(client.run, on_error="return", callback_timeout=ANSWER_S)
         try:
-            Address.parse(on_scheduler(calls.scheduler_address)).require_safe("The scheduler")
+            for address in on_scheduler(calls.scheduler_addresses):
+                Address.parse(address).require_safe("The scheduler")
             self._require_same("The scheduler", on_scheduler(calls.release))
             try:
                 client.wait_for_workers(1, FIRST_WORKER_S)
@@ -161,7 +162,7 @@ class Cluster:
                     f"The scheduler at {self.address} has no workers. Start some with "
                     "`dask worker`."
                 ) from None
-            releases, bound = on_workers(calls.release), on_workers(calls.worker_address)
+            releases, bound = on_workers(calls.release), on_workers(calls.worker_addresses)
         except ImportError as error:
             raise CamtrailError(f"The scheduler needs {self._release} installed.") from error
         except OSError as error:
@@ -169,8 +170,8 @@ class Cluster:
         for worker in releases.keys() & bound.keys():
             if not isinstance(releases[worker], OSError):  # or else it has just died
                 self._require_same(f"The worker at {worker}", releases[worker])
-            if isinstance(bound[worker], str):
-                Address.parse(bound[worker]).require_safe("A worker")
+            for address in bound[worker] if isinstance(bound[worker], list) else []:
+                Address.parse(address).require_safe("A worker")
 
     def _require_same(self, who: str, release: object) -> None:
         if release != self._release:
