@@ -9,7 +9,7 @@ from camtrail_wire.toml_files import Address, Table
 
 class AnalysisSettings(Table):
     rate_hz: float = Field(default=3.5, ge=1, le=30)
-    """Frames analysed each second, as a rule. More follows fast movers better; CPU grows in step."""
+    """The usual frames analysed each second. More follows fast movers better, at more CPU."""
     detector_side: int = Field(default=512, ge=128, le=1920)
     """The frame's long side for the detector. More finds smaller people, at more CPU."""
     doze: bool = True
