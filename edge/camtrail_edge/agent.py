@@ -81,6 +81,8 @@ class Agent:
             (self._outlets.quiet.set if quiet else self._outlets.quiet.clear)()
             owing = 2 if frame.behind_s else 1  # the time that it was held must be made up too
             self.pace.spend(1000 * owing * (self._outlets.clock() - began_s))
+        else:
+            self._analysis.pass_over(frame)
 
     def _analyse(self, frame: Frame, analysis: Analysis) -> None:
         for track in analysis.step(frame):

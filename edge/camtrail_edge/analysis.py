@@ -1,5 +1,6 @@
 """What is done with each frame: background, detector, tracker."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -65,7 +66,8 @@ class Analysis:
         self._background = Background()
         self.facts = SceneFacts(self._grey.size(first)[::-1], setup.doors)
         self._tracker = Tracker()
-        self._sweep_ms = self._lively_ms = first.time_ms
+        self._sweep_ms = self._lively_ms = self._last_ms = first.time_ms
+        self._midway_ms = math.inf
         self.is_quiet = False
         """Nothing has needed following for a while."""
         self.haste = 1.0
@@ -78,7 +80,9 @@ class Analysis:
 
     def step(self, frame: Frame) -> list[Track]:
         """Analyse `frame`, and return the tracks that it confirms."""
-        grey = blacked_out(self._grey.of(frame), self._setup.masks)
+        grey = self._small(frame)
+        self._midway_ms = frame.time_ms + min(frame.time_ms - self._last_ms, 1000) / 2
+        self._last_ms = frame.time_ms
         motion = self._background.update(grey, frame.time_ms / 1000)
 
         def foreground(boxes: Floats) -> Floats:
@@ -117,6 +121,12 @@ class Analysis:
         self._set_pace(frame.time_ms)
         return confirmed
 
+    def pass_over(self, frame: Frame) -> None:
+        """A frame that is not analysed. The one half way to the next shows which way things go."""
+        if frame.time_ms >= self._midway_ms and not frame.stands_in:
+            self._midway_ms = math.inf
+            self.facts.glance(frame.time_ms, self._small(frame))
+
     def end(self) -> None:
         self._tracker.end_all()
 
@@ -133,6 +143,9 @@ class Analysis:
             self.haste = TANGLED
         else:
             self.haste = LEISURELY if astir and walking else 1.0
+
+    def _small(self, frame: Frame) -> Picture:
+        return blacked_out(self._grey.of(frame), self._setup.masks)
 
     def _picture(self, frame: Frame) -> Picture:
         return blacked_out(self._colour.of(frame), self._setup.masks)

@@ -15,7 +15,7 @@ from camtrail_wire.atoms import STEP_MS, TILES_ACROSS, TILES_DOWN, Postings
 
 TILES = TILES_ACROSS * TILES_DOWN
 SUSPECT_SHARE = 0.08  # with more foreground than this, the camera itself may be moving
-FLOW_GAP_S = 0.49
+FLOW_GAP_S = 0.45
 LEAST_ACTIVITY = 0.06
 FEET_SHARE = 0.2
 STILL_SIZES_A_SECOND = 0.12
@@ -36,16 +36,23 @@ class AtomMaker:
     def __init__(self) -> None:
         self._before: Picture | None = None
         self._before_ms = 0
+        self._midway: tuple[int, Picture] | None = None
         self._step = -(2**62)
         self._busy_ms = np.zeros(TILES, np.int64)
         self._tracklets = Tracklets()
+
+    def glance(self, time_ms: int, grey: Picture) -> None:
+        """A frame between two updates. Optical flow loses what has moved far."""
+        self._midway = time_ms, grey
 
     def update(
         self, time_ms: int, grey: Picture, mask: Picture, colour: Picture
     ) -> Postings | None:
         """The atoms of this frame, if it is the first of its step. `mask` is the foreground."""
         before, step_s = self._before, (time_ms - self._before_ms) / 1000
-        self._before, self._before_ms = grey, time_ms
+        near_ms, near = self._midway or (self._before_ms, grey if before is None else before)
+        near_s = (time_ms - near_ms) / 1000
+        self._before, self._before_ms, self._midway = grey, time_ms, None
         due, self._step = time_ms // STEP_MS > self._step, time_ms // STEP_MS
         share = cv2.countNonZero(mask) / mask.size
         shift = camera_shift(before, grey) if before is not None and share > SUSPECT_SHARE else None
@@ -54,7 +61,7 @@ class AtomMaker:
             self._tracklets.forget()
             return None
         chained = None
-        if shift is not None or step_s > FLOW_GAP_S:
+        if shift is not None or near_s > FLOW_GAP_S:
             blobs = _blobs(mask if shift is None else moving_parts(before, grey, shift))
             chained = self._tracklets.update(blobs.centres, blobs.heights, shift, step_s)
         else:
@@ -67,7 +74,7 @@ class AtomMaker:
         self._busy_ms[tiles] = busy_ms[tiles] + max(STEP_MS, round(1000 * step_s))
         if not len(tiles):
             return None
-        velocities = -flow(grey, before, points) / step_s if chained is None else chained[owners]
+        velocities = -flow(grey, near, points) / near_s if chained is None else chained[owners]
         moving = np.hypot(*velocities.T) > STILL_SIZES_A_SECOND * blobs.heights[owners]
         features["motion"] = np.where(
             moving, atoms.sector(*np.nan_to_num(velocities).T), atoms.STILL

@@ -19,6 +19,9 @@ class SceneFacts:
         self.news: list[Fact] = []
         """Unlike tracks, facts are never revised, so they need not be held back."""
 
+    def glance(self, time_ms: int, grey: Picture) -> None:
+        self._atoms.glance(time_ms, grey)
+
     def stir(self, time_ms: int, grey: Picture, mask: Picture, colour: Picture) -> None:
         if postings := self._atoms.update(time_ms, grey, mask, colour):
             self._postings.append((time_ms, postings))

@@ -64,7 +64,7 @@ def test_cameras_on_every_interface_are_found_and_their_sheet_can_be_provisioned
         ("rtsp://viewer@192.0.2.10:554/b", "H265 352x288 at 3 fps"),
     ]
     assert found[0]["model"] == "Mock One"
-    assert found[3]["remark"] == "Raise its resolution. Raise its rate to 5 fps."
+    assert found[3]["remark"] == "Raise its resolution. Raise its rate to 3.5 fps."
     boxes = plan(read_sheet(tmp_path / "cameras.csv").rows)
     assert [box.name for box in boxes] == [each["camera"] for each in found]
 

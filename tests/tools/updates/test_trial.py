@@ -63,5 +63,5 @@ def test_update_that_keeps_taking_the_box_down_is_given_up(tmp_path):
 def test_box_whose_journal_is_damaged_still_watches(tmp_path, capsys):
     write_journal(site := Site(tmp_path), Journal())
     os.truncate(tmp_path / "box/updates/journal.json", 9)
-    assert settings_run_with(site) == [5]
+    assert settings_run_with(site) == [3.5]
     assert "takes no push" in capsys.readouterr().err
