@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVarTuple
 
@@ -15,6 +15,7 @@ from camtrail_central.archive.reader import Archive
 from camtrail_central.enrolment import LOCAL_BOX, central_keys
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.ingest import Ingest
+from camtrail_central.matching_lock import matching_lock
 from camtrail_central.retrying import outlasting_trouble
 from camtrail_wire.locks import BusyError, hold
 
@@ -28,19 +29,6 @@ LEARNING_NICENESS = 19
 OVERSEE_S = 0.25
 
 Arguments = TypeVarTuple("Arguments")
-
-
-def _matching_lock(folder: Path, wait_s: float) -> AbstractContextManager[None]:
-    return hold(folder / "matching.lock", f"Another camtrail is matching {folder.parent}.", wait_s)
-
-
-def is_running(folder: Path) -> bool:
-    """Whether some process is keeping identities current."""
-    try:
-        with _matching_lock(folder, 0):
-            return False
-    except BusyError:
-        return True
 
 
 def local_address(folder: Path) -> str:
@@ -95,7 +83,7 @@ class Service(ExitStack):
         from camtrail_central.people.upkeep import keep_learning, keep_linking  # see `settle`
         from camtrail_central.stages import Post, Stage, run_apart
 
-        self._locks.enter_context(_matching_lock(self.folder, MATCHING_WAIT_S))
+        self._locks.enter_context(matching_lock(self.folder, MATCHING_WAIT_S))
         shared = self.folder, self.live, keeper, self._threads, portraits, self.ingest.request
         moving = threading.Event()
 
@@ -149,7 +137,7 @@ def settle(archive: Archive, patience_s: float) -> bool:
         if matched and not layout_is_stale(archive.catalogue):
             return True
         try:
-            with _matching_lock(archive.folder, 0):
+            with matching_lock(archive.folder, 0):
                 from camtrail_central.people import upkeep  # OpenCV is slow to load
 
                 upkeep.settle(archive)

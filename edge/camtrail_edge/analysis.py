@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
 
 import cv2
 import numpy as np
 
+from camtrail_edge.haste import HURRIED, haste
 from camtrail_edge.lookout import Lookout
 from camtrail_edge.mosaic import detect_in
 from camtrail_edge.regions import MOST_ZOOM, Region, plan_regions
@@ -33,8 +33,6 @@ from camtrail_wire.setups import Setup
 PICTURE_SIDE = 1280  # crops are cut from a picture no larger than this
 SWEEP_S = 30.0
 QUIET_MS = 2000
-HURRIED, TANGLED, LEISURELY = 1.5, 1.25, 2 / 3
-HURRIED_PACE = 1.3  # in its own size a second
 SUSPECTED, COVERED_SHARE = 0.6, 0.5  # of a sure score, and of a change
 THUMBNAIL_SIDE = 128
 
@@ -135,14 +133,7 @@ class Analysis:
         if doors or not all(track.resting for track in tracks):
             self._lively_ms = time_ms
         self.is_quiet = time_ms - self._lively_ms >= QUIET_MS
-        astir = [track for track in tracks if not track.resting]
-        walking = all(track.is_plain and KINDS[track.kind] == "person" for track in astir)
-        if doors or any(track.dashing and track.filter.pace > HURRIED_PACE for track in astir):
-            self.haste = HURRIED
-        elif any(a.filter.is_passing(b.filter) for a, b in combinations(astir, 2)):
-            self.haste = TANGLED
-        else:
-            self.haste = LEISURELY if astir and walking else 1.0
+        self.haste = HURRIED if doors else haste(tracks, self.stage.picture_size)
 
     def _small(self, frame: Frame) -> Picture:
         return blacked_out(self._grey.of(frame), self._setup.masks)

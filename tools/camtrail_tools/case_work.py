@@ -10,7 +10,7 @@ from typing import IO
 from camtrail_central.archive.reader import Archive
 from camtrail_central.cases import exports
 from camtrail_central.cases.bundle import Order, write_bundle
-from camtrail_central.service import is_running
+from camtrail_central.matching_lock import is_running
 from camtrail_central.video import copying
 from camtrail_central.video.kept import kept_folder
 from camtrail_central.video.rings import nobody

@@ -3,9 +3,9 @@
 import json
 from dataclasses import asdict
 
+from camtrail_central.matching_lock import is_running
 from camtrail_central.people import handoff, site_layout
 from camtrail_central.people.views import FollowView, HandoffView
-from camtrail_central.service import is_running
 from camtrail_tools.output import say
 from camtrail_tools.signals import stop_on_signal
 from camtrail_tools.site import Site

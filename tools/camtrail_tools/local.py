@@ -11,7 +11,6 @@ from camtrail_central.archive.catalogue import open_catalogue
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import shard_files
 from camtrail_central.enrolment import central_keys, enrol, take_back
-from camtrail_central.privacy import retention
 from camtrail_central.service import Service, local_address
 from camtrail_central.video import originals
 from camtrail_edge.analysis import Models
@@ -90,8 +89,6 @@ def local_box(
         if service is None:
             try:
                 service = stack.enter_context(Service(site.central, link))
-                clerk = service.ingest.clerk  # the site's boxes may connect, and they obey it
-                clerk.retention_s, clerk.video_s = retention.box_keep_s, retention.box_video_s
             except BusyError:
                 say("Delivering to the central that is running on this site.")
         with closing(Archive(site.central)) as archive:

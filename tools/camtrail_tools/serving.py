@@ -20,7 +20,6 @@ from camtrail_central.cases.exports import keep_exporting
 from camtrail_central.enrolment import central_keys
 from camtrail_central.index.keeper import Keeper
 from camtrail_central.notices.delivery import keep_delivering
-from camtrail_central.privacy.retention import box_keep_s, box_video_s
 from camtrail_central.privacy.upkeep import keep_forgetting
 from camtrail_central.service import Service
 from camtrail_central.settings import CentralSettings
@@ -54,8 +53,6 @@ def serving(
         service.keep_current(keeper, site.portrait, Site(site.folder).portrait)
         service.start(keep_delivering, site.central, site.settings.notices, service.stop)
         service.start(keep_copying, site.central, service.ingest.ask, service.stop)
-        service.ingest.clerk.retention_s = box_keep_s
-        service.ingest.clerk.video_s = box_video_s
         service.start(keep_forgetting, site.central, service.live, keeper, service.stop)
         service.start(
             keep_exporting,

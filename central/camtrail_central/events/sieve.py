@@ -10,7 +10,7 @@ from camtrail_central.index import rows
 from camtrail_central.index.rows import ShelfName
 from camtrail_central.motion.running import may_run
 from camtrail_central.search.graph.form import Node
-from camtrail_central.search.graph.nodes import LEAST_FIT, _tables, between
+from camtrail_central.search.graph.nodes import LEAST_FIT, attribute_tables, between
 from camtrail_models.arrays import Floats
 from camtrail_wire.records import COLOURS
 from camtrail_wire.vectors import unit
@@ -27,7 +27,7 @@ class NodeSieve:
 
     def __init__(self, node: Node, least: float) -> None:
         self._node, self._least = node, LEAST_FIT if node.optional else least
-        tables = {name: table.tolist() for name, table in _tables(node)}
+        tables = {name: table.tolist() for name, table in attribute_tables(node)}
         self._worn = [
             (half, dict(zip(COLOURS, tables[half], strict=False)), tables[half][rows.UNKNOWN])
             for half in ("upper", "lower")

@@ -24,6 +24,7 @@ from camtrail_central.fleet.limits import Complaints, affordable
 from camtrail_central.fleet.orders import Orders
 from camtrail_central.fleet.reports import Reports
 from camtrail_central.precedence import Precedence
+from camtrail_central.privacy.retention import box_keep_s, box_video_s
 from camtrail_wire.errors import CamtrailError
 from camtrail_wire.messages import (
     BLANK,
@@ -43,7 +44,6 @@ from camtrail_wire.messages import (
 from camtrail_wire.pushes import Offer, Recall
 from camtrail_wire.setups import Setup
 
-RETENTION_S = 30 * 86_400.0
 ROUND_S = 1.0
 YIELD_S_PER_RECORD = 0.01
 BRIEF_WAIT_MS, LONG_WAIT_MS = 50, 2000
@@ -94,8 +94,6 @@ class Clerk(ExitStack):
         self.precedence = Precedence()
         self.numbers: dict[Epoch, int] = {}
         """The archive's number for the epochs that have been shown live."""
-        self.retention_s: Callable[[sqlite3.Connection], float] = lambda _: RETENTION_S
-        self.video_s: Callable[[sqlite3.Connection], float] = lambda _: RETENTION_S
 
     def hand(self, key: str, route: bytes, message: Errand) -> None:
         """A box has one place in the queue for each kind of message, however many it sends.
@@ -215,7 +213,7 @@ class Clerk(ExitStack):
         self.reports.note(key, hello)
         self._greeted[key] = route
         erase = erasures.pending(catalogue, key)
-        keep_s, video_s = self.retention_s(catalogue), self.video_s(catalogue)
+        keep_s, video_s = box_keep_s(catalogue), box_video_s(catalogue)
         return Standing(self._run, cursors, setups, erase, keep_s, self._order_for(key), video_s)
 
     def _store(self, key: str, route: bytes, batch: Batch) -> FromCentral:

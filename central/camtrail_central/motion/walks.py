@@ -18,7 +18,7 @@ DEPTH = 2.0
 """Cameras look down at a slant, so a step away covers about half the pixels of a step across."""
 SPEED_SMOOTHING_S, SIZE_SMOOTHING_S = 0.4, 1.0
 SLIMNESS = 1.7  # the least of a whole person's height over their width, even in mid-stride
-BORDER = 0.01
+BORDER, UNSEEN_S = 0.01, 0.3
 IDLE_S = 12.0  # of a long rest, only so much at each end is sampled
 MOST_SAMPLES = 200_000
 _BODIES: dict[Kind, float] = {"bag": 0.28, "bike": 0.75, "vehicle": 1.5}  # a side of its box
@@ -50,6 +50,10 @@ class Walk:
         # Where the border holds one side of a box, the other shows how it moves.
         free = np.where(outward < 0.5 - BORDER, 1, 1e-3)
         steps = _slopes(boxes.T, times_ms) * free
+        # A track's ends fall between the frames that were analysed.
+        for end, way in (0, -1), (-1, 1):
+            beyond = fractions[end] + way * UNSEEN_S * steps[:, end] / (aspect, 1, aspect, 1)
+            clipped[end] |= (np.abs(beyond - 0.5) > 0.5 - BORDER).any()
         across, down = (steps[:2] + steps[2:]) / ((free[:2] + free[2:]) * body)
         velocity = [smooth(each, SPEED_SMOOTHING_S) for each in (across, DEPTH * down)]
         return cls(track, times_ms, boxes, body, np.array(velocity).T, clipped)

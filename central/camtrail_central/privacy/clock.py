@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from camtrail_central.archive.shard import shard_files
-from camtrail_central.service import is_running
+from camtrail_central.matching_lock import is_running
 from camtrail_wire.clock import DAY_MS
 from camtrail_wire.database import transaction
 

@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 from camtrail_central.access.policies import Policy
 from camtrail_central.archive.reader import Archive
 from camtrail_central.archive.shard import shard_files
+from camtrail_central.matching_lock import is_running
 from camtrail_central.privacy import clock
 from camtrail_central.privacy.ledger import own_ledger
 from camtrail_central.search.forms import Form
-from camtrail_central.service import is_running
 from camtrail_central.views import iso
 from camtrail_wire.clock import DAY_MS, utc_ms
 

@@ -24,7 +24,7 @@ UNCONFIRMED_S = 3.0
 LONGEST_PATIENCE_S = 120.0
 REST_AFTER_S = 1.5
 RECHECK_S = 20.0
-STIRRED_SHARE = 0.06
+STIRRED_SHARE, ENGULFED_SHARE = 0.06, 0.8
 DASH_PACE, FAST_PACE = 0.8, 1.2  # in its own size a second
 LONGEST_DRIFT_S, UNSEEN_DASH_S, DRIFTED_WEIGHT = 0.5, 2.0, 0.3
 STILL_CONFIDENCE = 1.3
@@ -135,9 +135,13 @@ class Tracker:
             track.note_hidden(track.seen_ms, 1.0)
 
     def _follow(self, track: Track, seen: Sightings, index: int) -> None:
-        if track.resting:
-            track.filter.predict(0.2)  # it has been frozen, and must be free to move off
         point = seen.point(index)
+        if track.resting:
+            own = track.filter.box[None]
+            inside = intersections(own, point.box[None]) > ENGULFED_SHARE * areas(own)
+            if point.crowded > TOUCHING_SHARE and inside:  # a passer-by has stretched its box
+                point = replace(point, box=own[0])
+            track.filter.predict(0.2)  # it has been frozen, and must be free to move off
         track.filter.correct(point.box, point.weight)
         track.extend(point)
         track.missed, track.checked_ms = False, seen.time_ms

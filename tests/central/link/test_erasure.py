@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from camtrail_central import enrolment
 from camtrail_central.archive.catalogue import open_catalogue
-from camtrail_central.fleet import erasures
+from camtrail_central.fleet import clerk, erasures
+from camtrail_central.privacy.retention import RETENTION, Retention
 from camtrail_edge.link.joining import join
 from camtrail_edge.store import new_epoch
 from camtrail_wire.messages import PROTOCOL, Hello, Nudge, Standing, Tombstone, decode_record
@@ -130,10 +131,10 @@ def test_box_that_stopped_with_nothing_is_not_waited_for(pair):
     assert erasures.unconfirmed(pair.catalogue) == []
 
 
-def test_box_keeps_nothing_longer_than_central_does(pair):
-    with pair.service() as service:
-        service.ingest.clerk.retention_s = lambda catalogue: 0
-        with pair.box(keep_s=10**9) as box:
+def test_box_keeps_nothing_longer_than_central_does(pair, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(clerk, "box_keep_s", lambda catalogue: 0)
+        with pair.service(), pair.box(keep_s=10**9) as box:
             commit_tracks(box, 3)
             box.drain(30)
     with pair.box() as box:
@@ -141,10 +142,9 @@ def test_box_keeps_nothing_longer_than_central_does(pair):
 
 
 def test_box_remembers_how_long_the_site_keeps_video_while_central_is_away(pair):
-    with pair.service() as service:
-        service.ingest.clerk.video_s = lambda catalogue: 86_400
-        with pair.box() as box:
-            commit_tracks(box, 1)
-            box.drain(30)
+    RETENTION.set(pair.catalogue, Retention(days=1))
+    with pair.service(), pair.box() as box:
+        commit_tracks(box, 1)
+        box.drain(30)
     with pair.box() as box:
         assert box.store.video_s == 86_400

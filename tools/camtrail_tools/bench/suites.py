@@ -24,6 +24,7 @@ from camtrail_tools.bench import (
     screens,
     storage,
     streams,
+    thousand,
     tracking,
     transits,
     views,
@@ -59,6 +60,8 @@ ON_FOOTAGE: dict[str, Suite] = {
     "day": endurance.over_a_day,
     "screens": screens.first_results,
     "cluster": cluster.beside_threads,
+    "thousand": thousand.sustained,
+    "saturation": thousand.saturation,
     "storage": storage.growth,
     "adapt": adapted.on_terrace,
 }
