@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from itertools import groupby
 from pathlib import Path
 from subprocess import PIPE, Popen
 
@@ -22,7 +23,7 @@ from camtrail_tools.simulator.rush import passages
 from camtrail_tools.simulator.world import World
 from camtrail_wire.errors import CamtrailError
 
-CAMERAS, TRACKS_PER_S, RUN_S = 1000, 100, 240
+CAMERAS, TRACKS_PER_S, RUN_S = 1000, 100, 480
 TRIED_RATES, TRIAL_S = (125, 150, 200, 250, 300), 75
 WARMING_S = 40  # until then few tracks have been committed to their ends
 LOOK_S, SAMPLE_S, SEARCH_S = 0.05, 1.0, 1.0
@@ -65,15 +66,21 @@ def under_load(scratch: Path, cameras: int, tracks_per_s: float, seconds: float)
         boxes = stack.enter_context(Boxes(central, own))
         gauges, handoffs = Gauges(archive, boxes, process), Handoffs(archive, boxes, own)
         threads, began_s = stack.enter_context(ThreadPoolExecutor(2)), time.monotonic()
+        sent = _loopback_bytes()
         own_cpu_s, load = time.process_time(), threads.submit(boxes.run, seconds)
         searches = threads.submit(_use, client, archive.folder, handoffs, began_s, seconds)
         _watch(load, gauges, handoffs)
         own_cpu_s, delays_s = time.process_time() - own_cpu_s, handoffs.delays_s
+        sent = _loopback_bytes() - sent
         loaded_ms = searches.result()
         _drain(archive)
         idle_ms = client.searching(time.monotonic() + IDLE_S, 0.05)
         figures = {
             "tracks a second": round(len(seen) / seconds, 1),
+            "kbit/s a camera, both ways": round(sent * 8 / 1000 / seconds / cameras, 1),
+            "bytes stored a track": round(
+                (_stored_bytes(site) - _stored_bytes(before)) / len(seen)
+            ),
             **_handoff_figures(delays_s, handoffs),
             **_alert_figures(archive, boxes.zero_ms),
             **_course([each for each in gauges.samples if each.at_s > WARMING_S]),
@@ -84,6 +91,16 @@ def under_load(scratch: Path, cameras: int, tracks_per_s: float, seconds: float)
         figures[f"median ms to search {name}, idle afterward"] = idle_ms[name]
     case = f"{cameras:,} generated cameras, {tracks_per_s:g} tracks a second for {seconds:g} s"
     yield from (Row(case, measure, figure) for measure, figure in figures.items())
+
+
+def _loopback_bytes() -> int:
+    """With every header, and the few searches."""
+    return int(Path("/sys/class/net/lo/statistics/tx_bytes").read_text())
+
+
+def _stored_bytes(site: Path) -> int:
+    files = (file for file in site.rglob("*") if file.is_file() and not file.name.endswith("-wal"))
+    return sum(file.stat().st_size for file in files)
 
 
 @contextmanager
@@ -162,8 +179,12 @@ def _course(samples: list[Sample]) -> dict[str, float]:
     cores = (samples[-1].cpu_s - samples[0].cpu_s) / (samples[-1].at_s - samples[0].at_s)
     return figures | {
         GROWTH: round(float(max(growths_s)), 1),
-        "anonymous MB of central, first third": round(np.median([s.memory_mb for s in first])),
-        "anonymous MB of central, last third": round(np.median([s.memory_mb for s in last])),
+        **{
+            f"anonymous MB of central, minute {1 + at:.0f}": round(
+                np.median([s.memory_mb for s in own])
+            )
+            for at, own in groupby(samples, lambda sample: sample.at_s // 60)
+        },
         "anonymous MB of central, most": round(max(s.memory_mb for s in samples)),
         "anonymous MB more for learning, most": round(max(s.learning_mb for s in samples)),
         "cores of CPU for central": round(cores, 2),
