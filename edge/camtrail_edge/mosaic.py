@@ -10,6 +10,7 @@ from camtrail_models.grid import STRIDES
 
 CUT_PIXELS = 2
 SHRINKINGS = 1.0, 0.95, 0.9
+LEAST_SHRUNK_HEIGHT = 120  # the people in a lower tile have no pixel to spare
 
 Pair = tuple[int, int]
 
@@ -49,7 +50,8 @@ def _fitted(wanted: Floats) -> tuple[list[Pair], list[Pair], Pair]:
     """Sizes, corners and canvas. Slightly smaller tiles may spare it a whole row of cells."""
 
     def packed(share: float) -> tuple[float, list[Pair], list[Pair], Pair]:
-        sizes = [(max(1, round(x)), max(1, round(y))) for x, y in (wanted * share).tolist()]
+        shrunk = np.where(wanted[:, 1:] > LEAST_SHRUNK_HEIGHT, wanted * share, wanted)
+        sizes = [(max(1, round(x)), max(1, round(y))) for x, y in shrunk.tolist()]
         corners, canvas = pack(sizes)
         return canvas[0] * canvas[1] / share**2, sizes, corners, canvas
 

@@ -18,7 +18,7 @@ from camtrail_tools.bench.box_process import box_on_streams
 from camtrail_tools.bench.footage import boxes_in, pictures
 from camtrail_wire.errors import CamtrailError
 
-FPS, CLIP_S, WARM_S, MEASURED_S = 15, 30, 20, 60
+FPS, CLIP_S, WARM_S, MEASURED_S = 15, 30, 12, 30
 SIZES = {"720p": ("1280:720", "2M"), "1080p": ("1920:1080", "4M"), "4K": ("3840:2160", "12M")}
 BUSY = ("pets/view1.mp4", "terrace/c0.mp4", "terrace/c1.mp4")
 BUSY_FROM_S = 50  # by then terrace has filled
