@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from camtrail_edge.analysis import Analysis, Models
+from camtrail_edge.haste import HURRIED
 from camtrail_edge.lookout import Lookout
 from camtrail_edge.pace import ROUNDING_MS, Pace
 from camtrail_edge.reporter import Reporter
@@ -74,7 +75,7 @@ class Agent:
             self.pace, self._show_ms = Pace(frame.time_ms, frame.number), frame.time_ms
         self._uncommitted.append((frame.time_ms, frame.number))
         eager, rate_hz = self._outlets.is_eager(), setup.rate_hz or self._settings.rate_hz
-        rate_hz *= 2 if eager else self._analysis.haste
+        rate_hz *= HURRIED if eager else self._analysis.haste
         if self.pace.admits(frame.time_ms, frame.number, DOZING_HZ if frame.stands_in else rate_hz):
             self._analyse(frame, self._analysis)
             quiet = self._settings.doze and self._analysis.is_quiet and not eager

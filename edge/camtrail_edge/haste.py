@@ -3,8 +3,8 @@
 from camtrail_edge.tracking.track import Track
 from camtrail_wire.kinds import KINDS
 
-HURRIED, TANGLED, LEISURELY = 1.5, 1.25, 2 / 3
-RUNNING_PACE = 1.3  # in its own size a second
+HURRIED, TANGLED, LEISURELY = 2.0, 1.25, 2 / 3
+RUNNING_PACE = 1.15  # in its own size a second
 BORDER_ROOM = 0.5  # in its own size: any nearer, and its last step may be missed
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from camtrail_models.arrays import Floats, Picture
 
-LONG_SIDE, PIXELS = 240, 240 * 135
+LONG_SIDE, PIXELS = 240, 240 * 240
 MEMORY_S = 60.0  # with OpenCV's mixture, something still fades into the background in a tenth of it
 SMALLEST_BLOB_PIXELS = 6
 UPHEAVAL_SHARE = 0.5  # of the frame: when so much changes, it is the light or the camera

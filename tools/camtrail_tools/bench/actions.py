@@ -97,7 +97,7 @@ def _in_footage(bench: Bench, folder: str, tracks: list[Track]) -> Iterator[Row]
     if folder == "campus":
         for name, (since_ms, until_ms) in CAMPUS_SPANS_MS.items():
             timely = [since_ms <= start_ms - zero_ms <= until_ms for start_ms, *_ in found[name]]
-            yield Row(folder, f"{name}, {since_ms // 1000}-{until_ms // 1000} s", sum(timely))
+            yield Row(folder, f"{name}, {since_ms // 1000}-{until_ms // 1000} s", int(sum(timely)))
     if folder == "umn":
         camera_of = {track.id: track.camera for track in tracks}
         for row in csv.DictReader((bench.shared / "footage/umn/events.csv").read_text().split()):
@@ -107,6 +107,6 @@ def _in_footage(bench: Bench, folder: str, tracks: list[Track]) -> Iterator[Row]
                 if camera_of[min(own)] == row["clip"]
             ]
             case, since = f"umn {row['clip']}", int(row["first_frame_after_cut"])
-            yield Row(case, "runs before the running", sum(frame < since for frame in frames))
+            yield Row(case, "runs before the running", int(sum(frame < since for frame in frames)))
             first = min((round(frame) for frame in frames if frame >= since), default=None)
             yield Row(case, f"first run's frame (begins {since}-{row['caption_first']})", first)
