@@ -55,10 +55,10 @@ class Fit:
         tables = dict(attribute_tables(node))
         if scope.cameras is not None:
             tables["camera"] = np.array([name in scope.cameras for name in index.cameras], float)
-        self.attribute_tables = {name: np.where(t < LEAST_FIT, 0, t) for name, t in tables.items()}
+        self._tables = {name: np.where(t < LEAST_FIT, 0, t) for name, t in tables.items()}
         shares = {
             name: index.counts(name)[table > 0].sum() / max(index.moments, 1)
-            for name, table in self.attribute_tables.items()
+            for name, table in self._tables.items()
         }
         self._rarest = min(shares, key=shares.__getitem__)
         self.expected = (len(like.rows) if like else index.moments) * np.prod(list(shares.values()))
@@ -67,9 +67,9 @@ class Fit:
 
     def of(self, rows: Integers) -> Floats:
         index, scope = self._index, self._scope
-        strength, *columns = index.take(rows, "strength", *self.attribute_tables)
+        strength, *columns = index.take(rows, "strength", *self._tables)
         fit: Floats = strength / 255
-        for table, column in zip(self.attribute_tables.values(), columns, strict=True):
+        for table, column in zip(self._tables.values(), columns, strict=True):
             fit *= table[column]
         left = np.flatnonzero(fit)
         if not scope.covers(*index.span_ms):
@@ -109,14 +109,14 @@ class Fit:
 
     def doubts(self, moment: np.void) -> dict[str, float]:
         """The fit of one moment on each count."""
-        fits = {name: float(table[moment[name]]) for name, table in self.attribute_tables.items()}
+        fits = {name: float(table[moment[name]]) for name, table in self._tables.items()}
         like = {"like": float(self._likeness(moment["track"][None])[0])} if self._like else {}
         return fits | like | {"act": int(moment["strength"]) / 255}
 
     def _postings(self, number: int) -> Integers:
         if self._like:
             return self._like.rows.compress(self._like.rows >> SEGMENT_BITS == number)
-        table = self.attribute_tables[self._rarest]
+        table = self._tables[self._rarest]
         wanted = table[self._index.camera_codes(number)] if self._rarest == "camera" else table
         if not wanted.any():
             return NO_ROWS
