@@ -130,7 +130,8 @@ class Analysis:
 
     def _set_pace(self, time_ms: int) -> None:
         tracks, doors = self._tracker.tracks, bool(self._setup.doors)
-        if doors or not all(track.resting for track in tracks):
+        # Each sweep offers the same clutter again, which never moves and is never confirmed.
+        if doors or any(not t.resting and (t.confirmed or t.has_moved) for t in tracks):
             self._lively_ms = time_ms
         self.is_quiet = time_ms - self._lively_ms >= QUIET_MS
         self.haste = HURRIED if doors else haste(tracks, self.stage.picture_size)
