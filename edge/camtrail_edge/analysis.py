@@ -33,6 +33,7 @@ from camtrail_wire.setups import Setup
 PICTURE_SIDE = 1280  # crops are cut from a picture no larger than this
 SWEEP_S = 30.0
 QUIET_MS = 2000
+SET_DOWN_S = 2.0
 SUSPECTED, COVERED_SHARE = 0.6, 0.5  # of a sure score, and of a change
 THUMBNAIL_SIDE = 128
 
@@ -99,9 +100,9 @@ class Analysis:
             found = detect_in(self._models.detector, picture, regions)
         self.facts.stir(frame.time_ms, grey, motion.mask, picture)
         people = [track for track in self._tracker.tracks if KINDS[track.kind] == "person"]
-        by_past = (
-            [track for track in people if track.has_moved == moved] for moved in (True, False)
-        )
+        # A bag that is being set down moves too, and may pass for a person. It does not go far.
+        moved = [t for t in people if t.has_moved and (t.origin is None or t.still_s < SET_DOWN_S)]
+        by_past = moved, [track for track in people if track not in moved]
         self.facts.update(
             frame.time_ms, grey, People(*map(self._boxes, by_past)), partial(self._inspect, frame)
         )

@@ -170,3 +170,10 @@ def test_password_with_every_awkward_mark_connects_and_shows_nowhere(walkers, tm
     assert not [text for text in shown if "hush" in text]
     stored = (file for file in (tmp_path / "site").rglob("*") if file.is_file())
     assert not [file for file in stored if b"hush" in file.read_bytes()]
+
+
+def test_bag_that_passes_for_a_person_is_still_found_abandoned(shared, tmp_path):
+    camtrail("index", shared / "footage/left-objects/video4.mp4", "--site", tmp_path)
+    assert [event["kind"] for event in rows("events", "--site", tmp_path)].count(
+        "abandoned_object"
+    ) == 1

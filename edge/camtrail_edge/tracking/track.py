@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from camtrail_edge.tracking.album import Album, Shot
 from camtrail_edge.tracking.motion import BoxFilter
 from camtrail_models.arrays import Floats
@@ -51,6 +53,8 @@ class Track:
     sure_scores: list[float] = field(default_factory=list)
     """Kept until it is confirmed."""
     has_moved: bool = False
+    origin: Floats | None = None
+    """Its first box, until it has gone as far from there as it is large."""
     confirmed: bool = False
     resting: bool = False
     """Still, and part of the background: it stays where it is without the detector's help."""
@@ -63,7 +67,7 @@ class Track:
 
     @classmethod
     def begin(cls, kind: int, point: Point) -> "Track":
-        return cls(kind, BoxFilter(point.box), [point], point, point.time_ms)
+        return cls(kind, BoxFilter(point.box), [point], point, point.time_ms, origin=point.box)
 
     @property
     def seen_ms(self) -> int:
@@ -82,6 +86,8 @@ class Track:
         left, top, right, bottom = (point.box - self.anchor.box).tolist()
         if max(abs(left + right), abs(top + bottom)) / 2 > STILL_SHARE * self.filter.size:
             self.anchor = point
+            if self.origin is not None and np.abs(point.box - self.origin).max() > self.filter.size:
+                self.origin = None
         self.points.append(point)
 
     def note_hidden(self, time_ms: int, share: float) -> None:
