@@ -4,10 +4,11 @@ import logging
 import pickle
 import secrets
 import ssl
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -110,11 +111,13 @@ class Cluster:
             raise
 
     def _await(self, future: Any, meanwhile: Callable[[], object]) -> Any:
-        manned_s = time.monotonic()
+        """Not by Dask's own timeout, which breaks if it runs out just as the result comes."""
+        manned_s, done = time.monotonic(), threading.Event()
+        future.add_done_callback(lambda _: done.set())
         while True:
             try:
-                with suppress(TimeoutError):
-                    return future.result(POLL_S if not future.done() else None)
+                if done.wait(POLL_S):
+                    return future.result()
             except KilledWorker as error:
                 raise CamtrailError(
                     f"Several workers have died of one task, lately {error.last_worker.address}. "
